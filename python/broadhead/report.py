@@ -5,6 +5,7 @@ from typing import Literal
 
 from broadhead import _core
 from broadhead.engine import Engine
+from broadhead.snapshot import Snapshot
 
 # By PySpark's number for the kind.
 KIND_NAMES = {
@@ -29,6 +30,7 @@ KIND_NAMES = {
     253: "arrow window",
     254: "arrow aggregate",
 }
+COMPILER_IS_OFF = "spark.broadhead.compile is false"
 _HEALTHY_NATIVE_SHARE = 0.9
 
 
@@ -40,6 +42,22 @@ class UdfRecord:
     reason: str  # why it runs in Python; empty if it is native
     advice: str  # empty if there is nothing to do
     native_share: float | None  # of the rows that it has run on; None before it has run
+
+
+def udf_record(
+    snapshot: Snapshot,
+    name: str,
+    kind: int,
+    deterministic: bool,
+    reason: str,
+    rows: int,
+    native_rows: int,
+) -> UdfRecord:
+    """`kind` is PySpark's number for it."""
+    share = native_rows / rows if rows else None
+    advice = _advice(KIND_NAMES[kind], reason, share, reason != COMPILER_IS_OFF)
+    tier: Literal["native", "python"] = "python" if reason else "native"
+    return UdfRecord(name, KIND_NAMES[kind], tier, reason, advice, share)
 
 
 def udf_records(engine: Engine, relation: _core.Relation) -> list[UdfRecord]:
