@@ -169,6 +169,40 @@ def test_ctrl_c_ends_the_queries_of_other_threads(endless_job, tmp_path):
     assert interrupt_when(start(path), (tmp_path / "in_engine").exists)[0] == -signal.SIGINT
 
 
+@pytest.mark.parametrize("opening", ["with ThreadPoolExecutor(1) as pool", "if pool := idle_pool"])
+def test_ctrl_c_ends_the_queries_that_have_not_started(endless_job, tmp_path, opening):
+    path = endless_job(f"""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def repeat_short_queries():
+            while True:
+                spark.range(1).collect()
+
+        idle_pool = ThreadPoolExecutor(1)
+        {opening}:
+            first = pool.submit(in_engine.collect)
+            pool.submit(no_rows.collect)
+            pool.submit(repeat_short_queries)
+            first.result()
+    """)
+    assert interrupt_when(start(path), (tmp_path / "in_engine").exists)[0] == -signal.SIGINT
+
+
+def test_a_handler_of_ctrl_c_may_run_queries_in_other_threads(endless_job, tmp_path):
+    path = endless_job("""
+        from concurrent.futures import ThreadPoolExecutor
+
+        try:
+            in_engine.collect()
+        except KeyboardInterrupt:
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(time.sleep, 0.1)
+                count = pool.submit(spark.range(5).count)
+            print(count.result())
+    """)
+    assert interrupt_when(start(path), (tmp_path / "in_engine").exists) == (0, "5\n", "")
+
+
 def test_ctrl_c_that_another_thread_takes_wakes_the_main_thread(endless_job):
     path = endless_job("""
         import signal

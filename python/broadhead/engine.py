@@ -8,7 +8,7 @@ from pyspark.errors import PySparkValueError
 from pyspark.sql import Row
 from pyspark.sql.types import StructType
 
-from broadhead import _core, files
+from broadhead import _core, ctrl_c, files
 from broadhead.configuration import Configuration
 from broadhead.errors import spark_error
 from broadhead.messages import Message, type_handle
@@ -59,6 +59,7 @@ class Engine:
         }
 
     def query(self, relation: _core.Relation) -> _core.Query:
+        ctrl_c.cancel_if_leaving()
         return _core.Query(self.core, relation, self.conf.settings)
 
     def to_rows(self, relation: _core.Relation) -> list[Row]:

@@ -87,6 +87,7 @@ class Query {
       }
       nb::gil_scoped_acquire gil;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      nb::module_::import_("broadhead.ctrl_c").attr("cancel_if_leaving")();
     };
   }
 

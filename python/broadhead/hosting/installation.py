@@ -14,7 +14,7 @@ from pyspark.sql import SparkSession, SQLContext
 from pyspark.sql.connect.context import SQLContext as ConnectSQLContext
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
-from broadhead import _core
+from broadhead import _core, ctrl_c
 from broadhead.configuration import Configuration
 from broadhead.errors import unsupported
 from broadhead.hosting.context import EmbeddedContext
@@ -76,6 +76,7 @@ def _cancel_all_queries(*_: object) -> None:
     """As on classic Spark, Ctrl-C also ends the queries of other threads."""
     if isinstance(session := _active_session(), EmbeddedSession):
         session.sparkContext.cancelAllJobs()
+    ctrl_c.was_pressed = True
     raise KeyboardInterrupt
 
 
