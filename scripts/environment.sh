@@ -1,7 +1,7 @@
 # The set-up that the other scripts share. Each step does nothing if it is already done, and writes
 # to standard error, so that a job's output stays its own.
 #
-#   BROADHEAD_PRESET  release (the default), debug or sanitizers
+#   BROADHEAD_PRESET  release (the default), debug, sanitizers or thread-sanitizer
 #   BROADHEAD_PYTHON  another CPython than python3; it gets its own environment and build folder
 set -euo pipefail
 
@@ -82,6 +82,10 @@ exec_python() {
     LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)"
     export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1
     export ARROW_DEFAULT_MEMORY_POOL=system
+  elif [[ $preset == thread-sanitizer ]]; then
+    LD_PRELOAD=$(c++ -print-file-name=libtsan.so)
+    export LD_PRELOAD ARROW_DEFAULT_MEMORY_POOL=system
+    export TSAN_OPTIONS="halt_on_error=1 suppressions=$root/tests/thread_sanitizer.supp"
   fi
   exec "$python" "$@"
 }

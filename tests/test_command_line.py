@@ -249,3 +249,11 @@ def test_the_example():
 def test_the_example_of_the_pandas_api():
     code, out, _ = run(ROOT / "examples" / "pandas_api.py", 5000)
     assert (code, out.splitlines()[-1]) == (0, "pandas gives the same table.")
+
+
+def test_a_session_holds_no_more_after_many_queries():
+    # The memory settles only after thousands, once the caches of functions are full.
+    judged = [f"--judge={name}" for name in ["Arrow KiB", "descriptors", "processes", "files"]]
+    soak = ROOT / "benchmarks" / "soak.py"
+    code, out, err = run("--master=local[2]", soak, "--queries=260", *judged)
+    assert (code, err) == (0, ""), out

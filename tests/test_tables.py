@@ -73,6 +73,24 @@ def test_a_newer_format_is_refused(sql, warehouse):
             sql(statement)
 
 
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        ({"options": {"sep": 1}}, "`options` holds 1 in place of a str"),
+        ({"partition_by": ["b"]}, "the partition column `b` is not in the schema"),
+        ({"colour": "red"}, "the field `colour` is unknown"),
+        ({"schema": {}}, "fields"),
+    ],
+)
+def test_a_damaged_definition_is_named(sql, warehouse, damage, cause):
+    sql("create table t (a int)")
+    file = warehouse / ".catalog/default/t.json"
+    stored = json.loads(file.read_text())
+    file.write_text(json.dumps(stored | {"table": stored["table"] | damage}))
+    with pytest.raises(PySparkException, match=f"t.json is damaged: .*{cause}"):
+        sql("select * from t")
+
+
 def test_save_modes(session, sql):
     def save(query, mode=None):
         session.sql(query).write.saveAsTable("t", mode=mode)

@@ -78,7 +78,9 @@ class Engine:
     ) -> pa.Table:
         """`form` is what the table will become, by which its size is judged."""
         rows = self.query(relation).collect(form)
-        return pa.RecordBatchReader.from_stream(_Stream(rows)).read_all()
+        table = pa.RecordBatchReader.from_stream(_Stream(rows)).read_all()
+        # Arrow's C interface ends a name at a NUL.
+        return table.rename_columns(relation.columns)
 
     def explain(self, relation: _core.Relation, mode: str) -> str:
         """Every mode but `extended` shows only the plan that runs."""

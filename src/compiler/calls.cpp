@@ -171,7 +171,8 @@ void Interpreter::open_frame(const Sym& function, const Arguments& arguments,
   Syms slots(code.local_count);
   bind(code, callee, arguments, slots);
   if (code.free_count > 0) {
-    const Syms cells = static_items(callee.items[2]).value();
+    const Syms cells = static_items(callee.items[2]).value_or(Syms());
+    if (std::ssize(cells) != code.free_count) throw malformed_bytecode();
     std::copy(cells.begin(), cells.end(), slots.end() - code.free_count);
   }
   slots.insert(slots.end(), {Sym(), constructed});

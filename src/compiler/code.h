@@ -51,6 +51,10 @@ enum class Opcode : uint8_t {
   LeaveHandler,
 };
 
+inline bool uses_local(Opcode opcode) {
+  return opcode >= Opcode::LoadLocal && opcode <= Opcode::StoreCell;
+}
+
 struct Operation {
   Opcode opcode;
   int arg = 0;

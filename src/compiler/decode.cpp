@@ -4,12 +4,15 @@
 #include <unordered_map>
 
 #include "compiler/code.h"
+#include "compiler/refusal.h"
 
 namespace broadhead::compiler {
 namespace {
 
 constexpr int kMinor = PY_MINOR_VERSION;
 constexpr int kNewestKnownMinor = 14;
+// Far past any real argument or offset, and small enough that sums of them do not overflow.
+constexpr int kMaxNumber = 1 << 28;
 
 // Instructions that need no argument of their own, or pass it on as it is.
 const std::unordered_map<std::string_view, Opcode> kPlain = {
@@ -105,6 +108,7 @@ class Decoder {
         ++next_offset_;
       }
       const nb::str name(opnames[bytes[2 * offset_]]);
+      if (arg >= kMaxNumber >> 8) throw malformed_bytecode();
       arg = arg << 8 | bytes[2 * offset_ + 1];
       if (name.c_str() == std::string_view("EXTENDED_ARG")) continue;
       translate(name.c_str(), arg);
@@ -112,7 +116,7 @@ class Decoder {
     }
     refuse("runs past its end");
     for (Operation& operation : code_.operations) {
-      if (operation.target >= 0) operation.target = first_operation_.at(operation.target);
+      if (operation.target >= 0) operation.target = operation_at(operation.target);
     }
     read_exception_table();
   }
@@ -120,7 +124,13 @@ class Decoder {
  private:
   int size() const { return static_cast<int>(code_.operations.size()); }
 
+  int operation_at(int offset) const {
+    if (offset >= std::ssize(first_operation_)) throw malformed_bytecode();
+    return first_operation_[offset];
+  }
+
   void emit(Opcode opcode, int arg = 0, nb::handle object = {}) {
+    if (uses_local(opcode) && arg >= code_.local_count) throw malformed_bytecode();
     if (object) code_.kept.push_back(nb::borrow(object));
     code_.operations.push_back({opcode, arg, object.ptr(), offset_});
   }
@@ -133,6 +143,7 @@ class Decoder {
   }
   void refuse(const std::string& why) { emit(Opcode::Refuse, 0, nb::str(why.c_str())); }
   void jump(Opcode opcode, int arg, int distance) {
+    if (next_offset_ + distance < 0) throw malformed_bytecode();
     emit(opcode, arg);
     code_.operations.back().target = next_offset_ + distance;
   }
@@ -235,6 +246,7 @@ class Decoder {
       keywords_.reset();
     } else if (op == "CALL_KW") {
       // The names are always a constant, loaded just before.
+      if (size() == 0) throw malformed_bytecode();
       code_.operations.back().opcode = Opcode::Nop;
       emit(Opcode::Call, arg, code_.operations.back().object);
     } else if (op == "CALL_FUNCTION_EX") {
@@ -294,10 +306,12 @@ class Decoder {
 
   void read_exception_table() {
     const nb::bytes table(code_.object.attr("co_exceptiontable"));
+    const int stack_size = nb::cast<int>(code_.object.attr("co_stacksize"));
     size_t at = 0;
     const auto number = [&] {
       int value = 0;
       for (bool more = true; more && at < table.size(); ++at) {
+        if (value >= kMaxNumber >> 6) throw malformed_bytecode();
         value = value << 6 | (table.c_str()[at] & 63);
         more = table.c_str()[at] & 64;
       }
@@ -306,8 +320,9 @@ class Decoder {
     std::vector<Operation>& operations = code_.operations;
     while (at < table.size()) {
       const int start = number(), end = start + number(), target = number(), depth = number();
-      for (int i = first_operation_.at(start); i < size() && operations[i].offset < end; ++i) {
-        operations[i].handler = first_operation_.at(target);
+      if (depth >> 1 > stack_size) throw malformed_bytecode();
+      for (int i = operation_at(start); i < size() && operations[i].offset < end; ++i) {
+        operations[i].handler = operation_at(target);
         operations[i].handler_depth = depth >> 1;
         operations[i].handler_takes_offset = depth & 1;
       }

@@ -99,7 +99,7 @@ void find_live_locals(Code& code, const Edges& successors) {
         for (int k = 0; k < code.local_count; ++k)
           live[k] = live[k] || code.operations[next].live[k];
       }
-      if (operation.opcode >= Opcode::LoadLocal && operation.opcode <= Opcode::StoreCell) {
+      if (uses_local(operation.opcode)) {
         live[operation.arg] =
             operation.opcode != Opcode::StoreLocal && operation.opcode != Opcode::DeleteLocal;
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/operands.h"
 #include "compiler/sequences.h"
 
 namespace broadhead::compiler {
@@ -86,6 +87,8 @@ void Interpreter::step() {
   }
   if (ends_round()) return;
   const Operation& op = operation();
+  const auto stack = std::span(frame().items).subspan(frame().code->local_count + kStack);
+  if (!has_operands(op, stack, graph())) throw malformed_bytecode();
   switch (op.opcode) {
     case Opcode::Refuse: throw Refusal{text_of(op.object)};
     case Opcode::LoadLocal:
@@ -121,8 +124,11 @@ void Interpreter::step() {
       ending = {.kind = Object::Kind::Frame, .position = -1};
       return leave_frame(result);
     }
-    case Opcode::Yield: return leave_frame(pop());
+    case Opcode::Yield:
+      if (!frame().resumed) throw malformed_bytecode();
+      return leave_frame(pop());
     case Opcode::StartGenerator:
+      if (frame().resumed) throw malformed_bytecode();
       frame().resumed = true;
       return leave_frame(Sym(graph().roots.back()));
     case Opcode::Raise: return raise(pop());
@@ -185,12 +191,16 @@ void Interpreter::access_variable(const Operation& op) {
     case Opcode::DeleteLocal: local = stored; return next();
     case Opcode::MakeCell: local = graph().add({Object::Kind::Cell, {local}}); return next();
     case Opcode::StoreCell:
-      if (!local.is_ref() || graph()[local].frozen) throw Refusal{"assigns a captured variable"};
+      if (!graph().find(local, Object::Kind::Cell) || graph()[local].frozen) {
+        throw Refusal{"assigns a captured variable"};
+      }
       graph()[local].items[0] = stored;
       return next();
     case Opcode::LoadCell:
-      if (local.is_ref()) {
+      if (graph().find(local, Object::Kind::Cell)) {
         loaded = graph()[local].items[0];
+      } else if (!local.is_constant() || !PyCell_Check(local.object)) {
+        throw malformed_bytecode();
       } else {
         PyObject* content = PyCell_GET(local.object);
         loaded = content ? Sym::constant(content) : Sym();

@@ -9,6 +9,8 @@ struct Refusal {
   std::string what;
 };
 
+inline Refusal malformed_bytecode() { return {"has malformed bytecode"}; }
+
 // Thrown when compiling has used up its steps. Unlike a refusal, nothing tries another way then.
 struct OutOfSteps {};
 

@@ -50,7 +50,7 @@ Message to_message(nb::handle value, int depth) {
   if (nb::isinstance<nb::dict>(value)) {
     Message::Fields fields;
     for (auto [name, field] : nb::borrow<nb::dict>(value)) {
-      fields.emplace_back(nb::cast<std::string>(name), to_message(field, depth + 1));
+      fields.emplace_back(utf8_of(name), to_message(field, depth + 1));
     }
     return Message(std::move(fields));
   }

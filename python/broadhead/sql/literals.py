@@ -50,7 +50,7 @@ def interval_literal(node: exp.Interval) -> Message:
     text = node.this.name
     span = node.args.get("unit")
     amounts = _span_amounts(text, *span_units(span)) if span else _listed_amounts(text.lower())
-    if any(amount % 1 and unit != "second" for unit, amount in amounts):
+    if any(amount != int(amount) and unit != "second" for unit, amount in amounts):
         raise _invalid_interval(text)
     for field, sizes, order, bits in [
         ("year_month_interval", _MONTHS, YEAR_MONTH_UNITS, 31),

@@ -18,6 +18,11 @@ from broadhead.errors import spark_error, unsupported
 
 _CALLS_WITH_KEYWORDS = ["CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM", "TRY_CAST"]
 _INTERVAL_UNIT = re.compile(r"(year|month|week|day|hour|minute|(milli|micro)?second)s?", re.I)
+# sqlglot lets more through. Python reads no integer of more than 4,300 digits.
+_LITERAL_FORMS = {
+    TokenType.NUMBER: re.compile(r"\d{1,4300}(\.\d*)?([eE][+-]?\d+)?", re.ASCII),
+    TokenType.HEX_STRING: re.compile("[0-9a-fA-F]*"),
+}
 _TABLE_QUERY = re.compile(r"\A\s*TABLE\s", re.I)
 # From the loosest binding to the tightest. The tokenizer gives a shift as its single characters.
 _BITWISE_LEVELS = [
@@ -169,9 +174,11 @@ class _Parser(SparkParser):
 def _parse(text: str, rule: Callable[[Any], exp.Expr | None]) -> exp.Expr:
     dialect = _Dialect()
     try:
-        trees = [
-            t for t in _Parser(dialect=dialect)._parse(rule, dialect.tokenize(text), text) if t
-        ]
+        tokens = dialect.tokenize(text)
+        for token in tokens:
+            if (form := _LITERAL_FORMS.get(token.token_type)) and not form.fullmatch(token.text):
+                raise syntax_error(f"Cannot read the literal {token.text!r}.")
+        trees = [tree for tree in _Parser(dialect=dialect)._parse(rule, tokens, text) if tree]
     except (ParseError, TokenError) as error:
         if isinstance(error.__context__, RecursionError):
             raise nested_too_deeply() from None

@@ -211,7 +211,7 @@ class _QueryLowering:
         return {"aggregate": aggregate | lower_grouping(group, self._key)}
 
     def _key(self, node: exp.Expr) -> Message:
-        is_ordinal = isinstance(node, exp.Literal) and node.is_int
+        is_ordinal = isinstance(node, exp.Literal) and node.is_int and int(node.name) < 2**31
         return {"ordinal": int(node.name)} if is_ordinal else self.expressions.lower(node)
 
     def _source(self, node: exp.Expr) -> Message:

@@ -69,8 +69,13 @@ def columns(catalog: SessionCatalog, identifier: str) -> list[tuple[StructField,
     return [(field, field.name in table.partition_by) for field in table.columns]
 
 
+def _comment(field: StructField) -> str | None:
+    """A field's metadata may hold any value."""
+    return None if (comment := field.metadata.get("comment")) is None else str(comment)
+
+
 def column_record(field: StructField) -> tuple[str, str | None, str]:
-    return field.name, field.metadata.get("comment"), field.dataType.simpleString()
+    return field.name, _comment(field), field.dataType.simpleString()
 
 
 def partitions(
@@ -95,7 +100,7 @@ def definition(catalog: SessionCatalog, identifier: str) -> str:
     name, table = catalog.get(identifier)
     columns = []
     for field in table.columns:
-        comment = field.metadata.get("comment")
+        comment = _comment(field)
         words = [quoted_name([field.name]), "" if table.query else _type_sql(field.dataType)]
         columns.append(" ".join(filter(None, [*words, comment and f"COMMENT {_quoted(comment)}"])))
     keys = ", ".join(quoted_name([column]) for column in table.partition_by)

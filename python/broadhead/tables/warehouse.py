@@ -3,17 +3,22 @@
 import contextlib
 import fcntl
 import json
+import os
 import re
 import shutil
+import typing
 import uuid
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple, TypeVar
 
 from pyspark.sql.types import StructType
 
 from broadhead.errors import spark_error, unsupported
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 DEFAULT_DATABASE = "default"
@@ -87,6 +92,29 @@ def _accessing(path: Path) -> Iterator[None]:
         raise spark_error("Io", "", f"Cannot use {path}: {error.strerror}.") from None
 
 
+def _from_json(value: Any, kind: Any, name: str) -> Any:
+    """`value` as the annotation `kind` describes it, or a ValueError."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if origin is UnionType:
+        return None if value is None else _from_json(value, parts[0], name)
+    expected = dict if is_dataclass(kind) else origin or kind
+    if kind is not Any and not isinstance(value, expected):
+        raise ValueError(f"{name} holds {value!r} in place of a {expected.__name__}")
+    if origin is list:
+        return [_from_json(item, parts[0], name) for item in value]
+    if origin is dict:
+        return {key: _from_json(item, parts[1], name) for key, item in value.items()}
+    if not is_dataclass(kind):
+        return value
+    kinds = {member.name: member.type for member in fields(kind)}
+    if unknown := value.keys() - kinds.keys():
+        raise ValueError(f"the field `{min(unknown)}` is unknown")
+    made = typing.cast(Any, kind)(**{k: _from_json(value[k], kinds[k], f"`{k}`") for k in value})
+    if isinstance(made, Table) and (unknown := set(made.partition_by) - set(made.columns.names)):
+        raise ValueError(f"the partition column `{min(unknown)}` is not in the schema")
+    return made
+
+
 class Warehouse:
     def __init__(self, location: str) -> None:
         self._root = local_path(location)
@@ -101,10 +129,8 @@ class Warehouse:
         return sorted({DEFAULT_DATABASE, *(file.stem for file in self._catalog.glob("*.json"))})
 
     def find_database(self, name: str) -> Database | None:
-        stored = self._load(self._database_file(name)) if _NAME.fullmatch(name) else None
-        if stored is None:
-            return Database("default database") if name == DEFAULT_DATABASE else None
-        return Database(**stored)
+        stored = self._load(self._database_file(name), Database) if _NAME.fullmatch(name) else None
+        return stored or (Database("default database") if name == DEFAULT_DATABASE else None)
 
     def store_database(self, name: str, database: Database) -> None:
         self._store(self._database_file(name), asdict(database))
@@ -126,11 +152,8 @@ class Warehouse:
         return sorted(file.stem for file in (self._catalog / checked_name(database)).glob("*.json"))
 
     def find_entry(self, name: TableName) -> Entry:
-        stored = self._load(self._table_file(name)) if all(map(_NAME.fullmatch, name)) else None
-        if stored is None:
-            return Entry(None)
-        table, pending = (stored[key] and Table(**stored[key]) for key in ("table", "pending"))
-        return Entry(table, pending, stored["write_id"])
+        is_valid = all(map(_NAME.fullmatch, name))
+        return (self._load(self._table_file(name), Entry) if is_valid else None) or Entry(None)
 
     def store_entry(self, name: TableName, entry: Entry) -> None:
         if entry.table or entry.pending:
@@ -161,12 +184,20 @@ class Warehouse:
     def locked(self, name: TableName) -> Iterator[None]:
         """Keeps other threads and processes from changing the table."""
         path = self._table_file(name).with_suffix(".lock")
-        with _accessing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            file = path.open("a")
-        with file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            yield
+        while True:
+            with _accessing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                file = path.open("a")
+            with file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                # Each holder removes the file, and a lock on a removed one keeps nobody out.
+                if os.fstat(file.fileno()).st_nlink == 0:
+                    continue
+                try:
+                    yield
+                finally:
+                    path.unlink(missing_ok=True)
+                return
 
     @property
     def _catalog(self) -> Path:
@@ -178,22 +209,29 @@ class Warehouse:
     def _table_file(self, name: TableName) -> Path:
         return self._catalog / checked_name(name.database) / f"{checked_name(name.table)}.json"
 
-    def _load(self, path: Path) -> dict[str, Any] | None:
+    def _load(self, path: Path, kind: type[T]) -> T | None:
         with _accessing(path):
             try:
-                stored: dict[str, Any] = json.loads(path.read_bytes())
-                is_newer = (version := stored.pop("format_version")) > FORMAT_VERSION
+                stored = json.loads(path.read_bytes())
+                if (version := stored.pop("format_version")) <= FORMAT_VERSION:
+                    definition: T = _from_json(stored, kind, "its content")
+                    return definition
             except FileNotFoundError:
                 return None
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
+            except (
+                ValueError,
+                KeyError,
+                TypeError,
+                AttributeError,
+                RecursionError,
+                AssertionError,
+            ) as error:
                 raise spark_error("Io", "", f"The definition {path} is damaged: {error}") from None
-        if is_newer:
-            message = (
-                f"{path} has format version {version}, and this release of Broadhead reads up to "
-                f"version {FORMAT_VERSION}. Upgrade Broadhead."
-            )
-            raise spark_error("Io", "", message)
-        return stored
+        message = (
+            f"{path} has format version {version}, and this release of Broadhead reads up to "
+            f"version {FORMAT_VERSION}. Upgrade Broadhead."
+        )
+        raise spark_error("Io", "", message)
 
     def _store(self, path: Path, content: dict[str, Any]) -> None:
         draft = path.with_name(f".{uuid.uuid4()}")
