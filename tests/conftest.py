@@ -7,7 +7,6 @@ import broadhead
 
 # A shell starts a background job with Ctrl-C ignored, and the tests' processes would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-broadhead.install()
 
 # No answer may depend on these.
 MODES = {
@@ -20,6 +19,21 @@ MODES = {
 
 def pytest_addoption(parser):
     parser.addoption("--mode", choices=MODES, default="usual", help="how the engine runs")
+    parser.addoption("--cluster", action="store_true", help="run tests/cluster, on Apache Spark")
+
+
+def pytest_configure(config):
+    if config.getoption("cluster"):
+        broadhead.accelerate()
+    else:
+        broadhead.install()
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_cluster_test = collection_path.parent.name == "cluster"
+    if collection_path.is_file() and is_cluster_test != config.getoption("cluster"):
+        return True
+    return None
 
 
 def pytest_collection_modifyitems(config, items):
@@ -38,18 +52,22 @@ def runs_in(mode, item):
 
 
 @pytest.fixture
-def spark(pytestconfig):
-    """The shared session. Settings do not outlive a test."""
-    session = (
+def session(pytestconfig):
+    return (
         SparkSession.builder.master("local[2]")
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.broadhead.strictSelfCheck", "true")
         .config(map=MODES[pytestconfig.getoption("mode")])
         .getOrCreate()
     )
+
+
+@pytest.fixture
+def spark(session):
+    """The shared session. Settings do not outlive a test."""
     before = session.conf.getAll
     yield session
-    if session.is_stopped:
+    if getattr(session, "is_stopped", False):
         return
     for key in session.conf.getAll.keys() - before.keys():
         session.conf.unset(key)

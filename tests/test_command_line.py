@@ -86,7 +86,11 @@ def test_an_exception_shows_the_jobs_traceback(job):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--conf", "novalue"], "KEY=VALUE"), (["--master", "yarn"], "`yarn`")],
+    [
+        (["--conf", "novalue"], "KEY=VALUE"),
+        (["--master", "yarn", "--engine", "embedded"], "`yarn`"),
+        (["--executor-memory", "2g"], "needs --engine spark"),
+    ],
 )
 def test_bad_options(job, options, message):
     code, out, err = run(*options, job("print('ran')"))

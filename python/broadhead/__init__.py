@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
     from broadhead.report import UdfRecord
 
-__all__ = ["install", "udf_report"]
+__all__ = ["accelerate", "install", "udf_report"]
+__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> ModuleType:
@@ -29,8 +30,20 @@ def install() -> None:
     install()
 
 
+def accelerate() -> None:
+    """For a program on Apache Spark, classic or Connect: from here on its UDFs are compiled."""
+    from broadhead.cluster.acceleration import accelerate
+
+    accelerate()
+
+
 def udf_report(df: "DataFrame") -> "list[UdfRecord]":
     """One record for each place where the DataFrame's plan applies a Python function."""
+    from broadhead.cluster.acceleration import is_on_spark, udf_records_on_spark
+
+    if is_on_spark(df):
+        return udf_records_on_spark(df)
+
     from broadhead.hosting.frames import engine_and_relation
     from broadhead.report import udf_records
 

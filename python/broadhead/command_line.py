@@ -3,9 +3,14 @@
 import argparse
 import gc
 import os
+import re
 import sys
-import types
 from pathlib import Path
+
+from broadhead.cluster.submit import SWITCHES, VALUE_FLAGS, is_remote_file, submit
+from broadhead.job import run_as_main
+
+_CLUSTER_MASTER = re.compile(r"spark://|k8s://|yarn$|local-cluster\[")
 
 
 def main() -> None:
@@ -17,28 +22,28 @@ def main() -> None:
             os.environ | {"PYTHONHASHSEED": "0"},
         )
 
-    parser = argparse.ArgumentParser(prog="broadhead", description="Runs PySpark with no JVM.")
+    parser = argparse.ArgumentParser(
+        prog="broadhead", description="Runs PySpark programs, and compiles their Python functions."
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="run a PySpark program, as spark-submit does")
-    run.add_argument(
-        "--conf",
-        action="append",
-        default=[],
-        type=_setting,
-        metavar="KEY=VALUE",
-        help="a setting for the program's sessions; may be repeated",
-    )
-    run.add_argument("--master", metavar="URL", help="local[N] runs on N threads (default: all)")
-    run.add_argument("job", type=Path, help="the Python file to run")
-    run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to the job")
+    _add_options(run)
     args = parser.parse_args()
 
     settings = dict(args.conf) | ({"spark.master": args.master} if args.master else {})
+    flags = {flag: vars(args)[flag] for flag in VALUE_FLAGS + SWITCHES if flag in args}
+    is_cluster = "--remote" in flags or _CLUSTER_MASTER.match(settings.get("spark.master", ""))
+    on_spark = args.engine == "spark" or (args.engine is None and is_cluster)
+    if flags and not on_spark:
+        run.error(f"{next(iter(flags))} needs --engine spark, or a cluster as the master")
     try:
-        source = args.job.read_bytes()
+        source = b"" if on_spark and is_remote_file(args.job) else Path(args.job).read_bytes()
     except OSError as error:
         run.error(f"cannot read {args.job}: {error.strerror}")
+    if on_spark:
+        submit(args.job, args.arguments, settings, flags)
 
+    job = Path(args.job)
     # The libraries' objects live to the end, and scanning them for garbage slows start and exit.
     gc.disable()
     from pyspark.errors import PySparkException
@@ -48,10 +53,39 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     try:
-        install({"spark.app.name": args.job.name} | settings)
+        install({"spark.app.name": job.name} | settings)
     except PySparkException as error:
         run.error(str(error))
-    _run_as_main(args.job, source, args.arguments)
+    run_as_main(job, source, args.arguments)
+
+
+def _add_options(run: argparse.ArgumentParser) -> None:
+    run.add_argument(
+        "--conf",
+        "-c",
+        action="append",
+        default=[],
+        type=_setting,
+        metavar="KEY=VALUE",
+        help="a setting for the program's sessions; may be repeated",
+    )
+    run.add_argument(
+        "--master",
+        metavar="URL",
+        help="local[N] for N threads (default: all), or a cluster: spark://..., yarn, k8s://...",
+    )
+    run.add_argument(
+        "--engine",
+        choices=["embedded", "spark"],
+        help="what runs the queries (default: embedded, unless the master is a cluster)",
+    )
+    run.add_argument("job", help="the Python file to run")
+    run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to the job")
+    passed_on = run.add_argument_group("on Spark, passed to spark-submit")
+    for flag in VALUE_FLAGS:
+        passed_on.add_argument(flag, dest=flag, default=argparse.SUPPRESS, metavar="VALUE")
+    for flag in SWITCHES:
+        passed_on.add_argument(flag, dest=flag, default=argparse.SUPPRESS, action="store_const")
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -59,20 +93,3 @@ def _setting(text: str) -> tuple[str, str]:
     if not (key and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
     return key, value
-
-
-def _run_as_main(job: Path, source: bytes, arguments: list[str]) -> None:
-    """As `python job.py`. Unlike runpy, it leaves the job as `__main__` for its threads."""
-    path = os.path.abspath(job)
-    module = types.ModuleType("__main__")
-    module.__file__ = path
-    sys.modules["__main__"] = module
-    sys.argv = [str(job), *arguments]
-    sys.path[: 0 if sys.flags.safe_path else 1] = [str(job.resolve().parent)]
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        # The traceback starts in the job, not here.
-        below = error.__traceback__.tb_next if error.__traceback__ else None
-        sys.excepthook(type(error), error.with_traceback(below), below)
-        sys.exit(1)

@@ -9,7 +9,15 @@ from pyspark.errors import SparkNoSuchElementException
 
 from broadhead import _core
 from broadhead.errors import spark_error, unsupported
-from broadhead.settings import DEFAULTS, ENGINE_SETTINGS, FIXED, REDACTED, only_value, redacted
+from broadhead.settings import (
+    DEFAULTS,
+    ENGINE_SETTINGS,
+    FIXED,
+    REDACTED,
+    only_value,
+    read_engine_setting,
+    redacted,
+)
 
 _NO_DEFAULT: Any = object()
 _SET_AT_START = {"spark.master", "spark.sql.catalogImplementation", "spark.sql.warehouse.dir"}
@@ -86,12 +94,8 @@ class Configuration:
             known = ", ".join(k for k in ENGINE_SETTINGS if k.startswith("spark.broadhead."))
             raise spark_error("IllegalArgument", "", f"`{key}` is not one of {known}.")
         with self._lock:
-            if setting := ENGINE_SETTINGS.get(key):
-                try:
-                    self._fields[setting.field] = setting.read(text)
-                except ValueError as error:
-                    message = f"The value '{text}' in the config \"{key}\" is invalid. {error}"
-                    raise spark_error("IllegalArgument", "INVALID_CONF_VALUE", message) from None
+            if key in ENGINE_SETTINGS:
+                self._fields.update([read_engine_setting(key, text)])
                 self._publish()
             self._values[key] = text
 

@@ -78,7 +78,7 @@ class Engine:
     ) -> pa.Table:
         """`form` is what the table will become, by which its size is judged."""
         rows = self.query(relation).collect(form)
-        table = pa.RecordBatchReader.from_stream(_Stream(rows)).read_all()
+        table = pa.RecordBatchReader.from_stream(rows).read_all()
         # Arrow's C interface ends a name at a NUL.
         return table.rename_columns(relation.columns)
 
@@ -98,11 +98,3 @@ class Engine:
 def local_relation(table: pa.Table, schema: StructType) -> Message:
     row = type_handle(schema)
     return {"local_relation": {"data": _core.Rows(table.__arrow_c_stream__(), row), "schema": row}}
-
-
-class _Stream:
-    def __init__(self, rows: _core.Rows) -> None:
-        self._rows = rows
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._rows.to_arrow_stream()

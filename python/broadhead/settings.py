@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from broadhead import _core, machine
-from broadhead.errors import unsupported
+from broadhead.errors import spark_error, unsupported
 
 _MEMORY_SHARE = 0.6  # the rest is left to the driver and the workers
 _MAX_INT = 2**31 - 1
@@ -89,6 +89,17 @@ ENGINE_SETTINGS = {
     "spark.sql.session.timeZone": EngineSetting("time_zone", _time_zone, machine.time_zone),
     "spark.sql.shuffle.partitions": EngineSetting("shuffle_partitions", _count, "200"),
 }
+
+
+def read_engine_setting(key: str, text: str) -> tuple[str, object]:
+    """A field of `_core.Settings`, and its value."""
+    setting = ENGINE_SETTINGS[key]
+    try:
+        return setting.field, setting.read(text)
+    except ValueError as error:
+        message = f"The value '{text}' in the config \"{key}\" is invalid. {error}"
+        raise spark_error("IllegalArgument", "INVALID_CONF_VALUE", message) from None
+
 
 # Spark's defaults for settings that only Python reads, or that only tune Spark's speed.
 DEFAULTS = {

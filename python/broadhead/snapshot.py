@@ -9,6 +9,7 @@ import functools
 import hashlib
 import io
 import itertools
+import os
 import pickle
 import sys
 import threading
@@ -18,6 +19,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, Self, TypeVar
 
+import pyspark
 from pyspark import SparkContext, cloudpickle
 from pyspark.accumulators import AccumulatorParam, AddingAccumulatorParam
 from pyspark.errors import PySparkRuntimeError
@@ -41,12 +43,19 @@ class Snapshot:
         self.broadcasts = [item for item in shared if isinstance(item, Broadcast)]
         self.digest = _digest(self.pickled, self.broadcasts)
         self.accumulators = [item for item in shared if isinstance(item, Accumulator)]
+        # On Apache Spark. Their keys are part of the digest, and they travel by Spark's means.
+        self._sparks = {_key_of(item): item for item in shared if type(item) is pyspark.Broadcast}
         self._function: Callable[..., Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_function": None}
 
     def load(self) -> Callable[..., Any]:
         """The function as a worker has it: later changes in the program do not reach it."""
         if self._function is None:
+            replicas = [_new_replica(key, item.value) for key, item in self._sparks.items()]
             self._function = source.load(self.pickled)
+            del replicas  # they had to last until the function held them
         return self._function
 
 
@@ -175,12 +184,19 @@ def _digest(pickled: bytes, broadcasts: list[Broadcast[Any]]) -> str:
 
 def _broadcast_replica(key: bytes) -> Broadcast[Any]:
     replica: Broadcast[Any] | None = _replicas.get(key)
-    if replica is None:
-        replica = Broadcast.__new__(Broadcast)
-        value = source.load(source.broadcast(key))
-        vars(replica).update(_key=key, _digest=key, _pickled=b"", value=value)
-        _replicas[key] = replica
+    return replica or _new_replica(key, source.load(source.broadcast(key)))
+
+
+def _new_replica(key: bytes, value: T) -> Broadcast[T]:
+    replica: Broadcast[T] = Broadcast.__new__(Broadcast)
+    vars(replica).update(_key=key, _digest=key, _pickled=b"", value=value)
+    _replicas[key] = replica
     return replica
+
+
+def _key_of(broadcast: "pyspark.Broadcast[Any]") -> bytes:
+    """Unlike its number, the name of its file does not recur in the next SparkContext."""
+    return os.fsencode(os.path.basename(broadcast._path))
 
 
 def _accumulator_replica(number: int, zero: T, param: AccumulatorParam[T]) -> Accumulator[T]:
@@ -234,8 +250,10 @@ class _Pickler(_CloudPickler):  # type: ignore[misc]
                 "the session, its context and DataFrames exist only in the driver. Collect what "
                 "the function needs beforehand, or use a join"
             )
-        if type(obj) in (Broadcast, Accumulator):
+        if type(obj) in (Broadcast, Accumulator, pyspark.Broadcast):
             self.shared.append(obj)
+        if type(obj) is pyspark.Broadcast:
+            return _broadcast_replica, (_key_of(obj),)
         return super().reducer_override(obj)
 
 

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "compiler/interpreter.h"
+#include "compiler/python_owner.h"
 #include "expr/udf_lanes.h"
 
 namespace broadhead {
@@ -60,11 +61,10 @@ Sym make_entry(Compilation& compilation, const Signature& signature, nb::handle 
   for (const TypePtr& type : signature.arg_types)
     types.append(nb::handle(compilation.describe(type).object));
   for (const std::string& keyword : signature.keywords) keywords.append(keyword.c_str());
-  const nb::handle snapshot(static_cast<PyObject*>(const_cast<void*>(function.snapshot.get())));
   return compilation.keep(
       nb::module_::import_("broadhead.models.entry")
-          .attr("make_entry")(snapshot, static_cast<int>(function.kind), nb::tuple(types),
-                              nb::tuple(keywords),
+          .attr("make_entry")(held(function.snapshot), static_cast<int>(function.kind),
+                              nb::tuple(types), nb::tuple(keywords),
                               nb::handle(compilation.describe(lane_result_type(function)).object),
                               variant, nb::bytes(signature.loop.data(), signature.loop.size())));
 }

@@ -10,5 +10,6 @@ void translate_errors();
 void bind_handles(nanobind::module_& core);
 void bind_settings(nanobind::module_& core);
 void bind_engine(nanobind::module_& core);
+void bind_fed_calls(nanobind::module_& core);
 
 }  // namespace broadhead

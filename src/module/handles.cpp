@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "compiler/python_owner.h"
 #include "expr/formats/type_text.h"
 #include "io/file_source.h"
 #include "kernels/type_json.h"
@@ -61,15 +62,6 @@ Message to_message(nb::handle value, int depth) {
     return Message(std::move(items));
   }
   return Message(scalar_or_handle(value));
-}
-
-// The last reference may be dropped on any thread.
-Owner own(nb::object object) {
-  return Owner(object.release().ptr(), [](PyObject* held) {
-    if (!nb::is_alive()) return;
-    nb::gil_scoped_acquire gil;
-    Py_DECREF(held);
-  });
 }
 
 FunctionHandle make_function(const std::string& name, int kind, bool deterministic,
@@ -170,7 +162,10 @@ void bind_handles(nb::module_& core) {
       .def(nb::new_([](const nb::capsule& stream, const TypeHandle& schema) {
         return import_arrow_stream(stream, schema.type);
       }))
-      .def("to_arrow_stream", &export_arrow_stream)
+      .def(
+          "__arrow_c_stream__",
+          [](const RowsHandle& self, nb::handle) { return export_arrow_stream(self); },
+          nb::arg("requested_schema") = nb::none())
       .def("to_list", &python_rows);
 }
 

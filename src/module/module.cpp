@@ -19,6 +19,7 @@ NB_MODULE(_core, core) {
   broadhead::bind_handles(core);
   broadhead::bind_settings(core);
   broadhead::bind_engine(core);
+  broadhead::bind_fed_calls(core);
   broadhead::bind_worker(core);
   core.def("stop_workers", &broadhead::stop_workers, nb::call_guard<broadhead::WithoutGil>());
   core.def("function_families", &broadhead::function_families);

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "compiler/python_owner.h"
 #include "workers/python_packet.h"
 #include "workers/python_values.h"
 
@@ -23,10 +24,6 @@ auto with_python(Action action) {
   }
 }
 
-nb::handle snapshot_of(const PythonFunction& function) {
-  return static_cast<const PyObject*>(function.snapshot.get());
-}
-
 }  // namespace
 
 LaunchCommand worker_command(int workers) {
@@ -39,7 +36,7 @@ LaunchCommand worker_command(int workers) {
 Packet answer_fetch(const Packet& fetch, const PythonFunction& function, int workers) {
   return with_python([&](nb::handle driver) {
     return packet_from_python(
-        driver.attr("answer_fetch")(packet_to_python(fetch), snapshot_of(function), workers));
+        driver.attr("answer_fetch")(packet_to_python(fetch), held(function.snapshot), workers));
   });
 }
 
@@ -52,7 +49,18 @@ void apply_accumulator_updates(const std::string& updates) {
 Packet run_in_driver(const Packet& request, const PythonFunction& function) {
   return with_python([&](nb::handle driver) {
     return packet_from_python(
-        driver.attr("run_here")(packet_to_python(request), snapshot_of(function)));
+        driver.attr("run_here")(packet_to_python(request), held(function.snapshot)));
+  });
+}
+
+Owner new_stream_thread(const PythonFunction& function) {
+  return with_python(
+      [&](nb::handle driver) { return own(driver.attr("StreamThread")(held(function.snapshot))); });
+}
+
+Packet exchange_with_thread(const Owner& thread, const Packet& packet) {
+  return with_python([&](nb::handle) {
+    return packet_from_python(held(thread).attr("answer")(packet_to_python(packet)));
   });
 }
 

@@ -25,7 +25,12 @@ IdleWorkers& idle() {
   return *workers;
 }
 
+std::atomic<bool> process_is_worker = false;
+
 }  // namespace
+
+void become_worker() { process_is_worker = true; }
+bool is_worker() { return process_is_worker; }
 
 void stop_workers() {
   std::vector<std::unique_ptr<WorkerProcess>> stopped;
@@ -71,6 +76,10 @@ void check_answer(const Packet& answer) {
 
 Lease::Lease(const PythonFunction& function, const TaskContext& task)
     : function_(function), task_(task) {
+  if (is_worker()) {
+    thread_ = new_stream_thread(function);
+    return;
+  }
   {
     const std::lock_guard lock(idle().mutex);
     generation_ = idle().generation;
@@ -83,7 +92,7 @@ Lease::Lease(const PythonFunction& function, const TaskContext& task)
 }
 
 Lease::~Lease() {
-  if (!finished_) return;
+  if (!finished_ || !worker_) return;
   worker_->trim();
   const std::lock_guard lock(idle().mutex);
   if (generation_ == idle().generation) idle().workers.push_back(std::move(worker_));
@@ -110,7 +119,8 @@ void Lease::stop() noexcept {
 }
 
 Packet Lease::exchange(const Packet& packet, const Channel::WaitCheck& check) {
-  Packet answer = worker_->exchange(packet, check);
+  Packet answer =
+      worker_ ? worker_->exchange(packet, check) : exchange_with_thread(thread_, packet);
   while (answer.words[0] == "fetch") {
     answer =
         worker_->exchange(answer_fetch(answer, function_, task_.query.settings.threads), check);
@@ -127,7 +137,7 @@ std::vector<Table> run_request(const std::string& verb, const UdfSite& site,
   Packet request{{}, std::move(tables)};
   for (int attempt = 0;; ++attempt) {
     request.words = request_words(verb, site, task, attempt);
-    if (place == Place::Driver) {
+    if (place == Place::Driver || is_worker()) {
       Packet answer = run_in_driver(request, *site.function);
       check_answer(answer);
       return std::move(answer.tables);

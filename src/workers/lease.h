@@ -24,6 +24,9 @@ std::vector<std::string> request_words(const std::string& verb, const UdfSite& s
 // Throws if the packet reports a failure.
 void check_answer(const Packet& answer);
 
+// Whether `become_worker` was called.
+bool is_worker();
+
 // The use of one worker for one request. The worker goes back to the pool if the request ran to its
 // end, even a failed one; if not, it is killed.
 class Lease {
@@ -42,7 +45,8 @@ class Lease {
   const PythonFunction& function_;
   const TaskContext& task_;
   std::unique_ptr<WorkerProcess> worker_;
-  int64_t generation_;
+  Owner thread_;  // in place of the worker, if this process is one
+  int64_t generation_ = 0;
   bool finished_ = false;
 };
 

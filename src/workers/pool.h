@@ -19,6 +19,10 @@ Column call_here(const UdfSite& site, const Batch& args, const TaskContext& task
 // Ends the idle workers now, and the busy ones when their calls end. Later calls start new ones.
 void stop_workers();
 
+// For a process that is itself a worker, of Apache Spark: from now on functions run in it. Their
+// task's context and shared variables are here, and Spark runs the task again if it dies.
+void become_worker();
+
 // Adds the submodule `worker`: what the package `broadhead.worker` needs from C++. With the GIL.
 void bind_worker(nanobind::module_& core);
 

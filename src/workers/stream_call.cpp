@@ -26,7 +26,8 @@ StreamCall::StreamCall(const UdfSite& site, std::vector<Field> fields, Input inp
       input_(std::move(input)),
       describes_loop_(describes_loop),
       task_(task),
-      memory_left_(task.query.settings.memory_budget / 4 / task.query.settings.threads) {}
+      memory_left_(
+          is_worker() ? -1 : task.query.settings.memory_budget / 4 / task.query.settings.threads) {}
 
 StreamCall::~StreamCall() {
   if (paused_ || wants_input_) lease_->stop();

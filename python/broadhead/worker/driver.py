@@ -10,9 +10,11 @@ from broadhead.snapshot import Snapshot, apply_accumulator_updates
 from broadhead.worker.calls import run_call
 from broadhead.worker.failures import brief, failure_packet
 from broadhead.worker.request import Packet, read_request
+from broadhead.worker.stream_thread import StreamThread
 from broadhead.worker.surroundings import Surroundings, worker_variables
 
 __all__ = [
+    "StreamThread",
     "answer_fetch",
     "apply_accumulator_updates",
     "brief",

@@ -1,17 +1,23 @@
 """Runs a function that takes an iterator of batches and gives another, over one partition."""
 
 import sys
+import threading
 from collections.abc import Callable, Generator, Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, Protocol
 
 from broadhead.worker.calls import Function, one_or_tuple
 from broadhead.worker.library import library_for
-from broadhead.worker.link import Link
 from broadhead.worker.loops import describe_loop
 from broadhead.worker.native import Table
-from broadhead.worker.request import PARTITION_KINDS, Site
+from broadhead.worker.request import PARTITION_KINDS, Packet, Site
 from broadhead.worker.results import FrameResults, iterate, scalar_result, spark_error
+
+
+class Link(Protocol):
+    lock: threading.RLock
+
+    def exchange(self, packet: Packet, /) -> Packet: ...
 
 
 class _Stopped(BaseException):

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "workers/pool.h"
+
 namespace broadhead {
 namespace {
 
@@ -49,6 +51,13 @@ BatchCaller::BatchCaller(UdfSite& site, const TaskContext& task,
       interpret_(std::move(interpret)),
       rows_(site.rows),
       lanes_(site, task, std::move(compiled)) {}
+
+BatchCaller::BatchCaller(UdfSite& site, const TaskContext& task)
+    : BatchCaller(site, task, compiled_form(site, task),
+                  [&site, &task](const Batch& args, Place place) {
+                    const auto call = place == Place::Worker ? call_in_worker : call_here;
+                    return Batch{{call(site, args, task)}, args.rows};
+                  }) {}
 
 Batch BatchCaller::call(const Batch& args) {
   if (!compiled_ || !compiled_->reason().empty()) {

@@ -14,6 +14,8 @@ class BatchCaller {
 
   BatchCaller(UdfSite& site, const TaskContext& task, std::shared_ptr<CompiledUdf> compiled,
               Interpret interpret);
+  // For a scalar function that is called once for each batch.
+  BatchCaller(UdfSite& site, const TaskContext& task);
 
   Batch call(const Batch& args);
 

@@ -6,7 +6,6 @@
 #include "exec/python/row_queue.h"
 #include "exec/streams.h"
 #include "expr/projection.h"
-#include "workers/pool.h"
 
 namespace broadhead {
 namespace {
@@ -36,11 +35,7 @@ class EvalBatchUdf final : public Operator {
       return in_engine_batches(std::make_unique<IteratorStream>(*this, std::move(batches), task),
                                task);
     }
-    const auto interpret = [this, &task](const Batch& args, Place place) {
-      const auto call = place == Place::Worker ? call_in_worker : call_here;
-      return Batch{{call(site_, args, task)}, args.rows};
-    };
-    auto caller = std::make_unique<BatchCaller>(site_, task, compiled_form(site_, task), interpret);
+    auto caller = std::make_unique<BatchCaller>(site_, task);
     return make_stream(task, [this, batches = std::move(batches), caller = std::move(caller)] {
       std::optional<Batch> batch = batches->next();
       if (batch) set_result(*batch, caller->call(select_columns(*batch, args_)).columns[0]);

@@ -7,10 +7,10 @@
 #include "exec/batches.h"
 #include "exec/key_ranges.h"
 #include "exec/python/group_size.h"
+#include "exec/python/group_steps.h"
 #include "exec/python/row_queue.h"
 #include "exec/streams.h"
 #include "expr/evaluator.h"
-#include "kernels/group.h"
 #include "workers/driver_python.h"
 
 namespace broadhead {
@@ -24,12 +24,6 @@ std::vector<TypePtr> field_types(std::span<const Field> fields) {
   std::vector<TypePtr> types;
   for (const Field& field : fields) types.push_back(field.type);
   return types;
-}
-
-int64_t byte_size(const Groups& groups) {
-  int64_t bytes = 0;
-  for (const GroupedRows& side : groups.sides) bytes += byte_size(side.rows.batch);
-  return bytes;
 }
 
 Groups joined(const std::vector<Groups>& parts) {
@@ -80,51 +74,39 @@ class GroupOperator::Partition {
         ranges_(owner.shuffle_->partition(partition),
                 ascending_by(first_positions(owner.key_count_)), task) {}
 
-  // As many groups as one batch may hold, or one.
   std::optional<Groups> next() {
-    if (next_ == keys_.rows && !load()) return std::nullopt;
-    int32_t end = next_ + 1;
-    const int64_t last = std::min<int64_t>(keys_.rows, next_ + kMaxLanes);
-    while (end < last && rows_in(next_, end + 1) <= settings_.python_batch_rows) ++end;
-    const int64_t max_bytes = max_group_bytes(settings_);
-    while (true) {
-      Groups groups = gather(next_, end);
-      const int64_t bytes = byte_size(groups), count = end - next_;
-      if (count == 1 || bytes <= std::min(settings_.python_batch_bytes, max_bytes)) {
-        next_ = end;
-        return groups;
-      }
-      end = next_ + static_cast<int32_t>(count / 2);
-    }
+    std::optional<Groups> groups = steps_ ? steps_->next() : std::nullopt;
+    while (!groups && load()) groups = steps_->next();
+    return groups;
   }
 
  private:
   // Reads the next range of keys, and numbers its groups in their order.
   bool load() {
-    values_.clear();
-    groupings_.clear();
+    steps_.reset();
     const std::optional<KeyRange> range = ranges_.next();
     if (!range) return false;
     if (range->is_oversized) check_size(*range);
     const int key_count = owner_.key_count_;
     GroupTable table(field_types(std::span(owner_.sides_[0].fields).first(key_count)));
     std::vector<std::vector<int32_t>> ids;
+    std::vector<GroupSteps::Side> sides;
     for (const BucketRange& side : range->sides) {
       Batch rows = side.read();
       // An oversized range has one key.
       const int64_t keyed = range->is_oversized ? std::min<int64_t>(rows.rows, 1) : rows.rows;
       table.insert(std::span(rows.columns).first(key_count), keyed, ids.emplace_back(keyed).data());
       rows.columns.erase(rows.columns.begin(), rows.columns.begin() + key_count);
-      values_.push_back(std::move(rows));
+      const std::vector<Field>& fields = owner_.sides_[sides.size()].fields;
+      sides.push_back({{{fields.begin() + key_count, fields.end()}, std::move(rows)}, {}});
     }
     const GroupOrder order = order_groups(table, task_);
-    keys_ = take(Batch{table.keys(), table.size()}, order.groups);
-    for (size_t k = 0; k < ids.size(); ++k) {
-      groupings_.push_back(keys_.rows == 1
-                               ? Grouping{{}, {0, static_cast<int32_t>(values_[k].rows)}}
-                               : order.arrange(ids[k]));
+    for (size_t k = 0; k < sides.size(); ++k) {
+      const auto rows = static_cast<int32_t>(sides[k].rows.batch.rows);
+      sides[k].grouping = table.size() == 1 ? Grouping{{}, {0, rows}} : order.arrange(ids[k]);
     }
-    next_ = 0;
+    steps_.emplace(take(Batch{table.keys(), table.size()}, order.groups), std::move(sides),
+                   settings_);
     return true;
   }
 
@@ -139,37 +121,11 @@ class GroupOperator::Partition {
     }
   }
 
-  int64_t rows_in(int32_t first, int32_t end) const {
-    int64_t rows = 0;
-    for (const Grouping& side : groupings_) rows += side.offsets[end] - side.offsets[first];
-    return rows;
-  }
-
-  Groups gather(int32_t first, int32_t end) const {
-    Groups groups{slice(keys_, first, end - first), {}};
-    for (size_t k = 0; k < values_.size(); ++k) {
-      const auto& [order, all_offsets] = groupings_[k];
-      std::vector<int32_t> offsets(all_offsets.begin() + first, all_offsets.begin() + end + 1);
-      for (int32_t& offset : offsets) offset -= all_offsets[first];
-      const Batch rows =
-          keys_.rows == 1
-              ? values_[k]
-              : take(values_[k], std::span(order).subspan(all_offsets[first], offsets.back()));
-      const std::vector<Field>& fields = owner_.sides_[k].fields;
-      groups.sides.push_back(
-          {{{fields.begin() + owner_.key_count_, fields.end()}, rows}, std::move(offsets)});
-    }
-    return groups;
-  }
-
   const GroupOperator& owner_;
   const TaskContext& task_;
   const Settings& settings_;
   KeyRanges ranges_;
-  Batch keys_;
-  std::vector<Batch> values_;
-  std::vector<Grouping> groupings_;  // without an order, if there is one group
-  int32_t next_ = 0;
+  std::optional<GroupSteps> steps_;
 };
 
 int GroupOperator::prepare(QueryContext& query) {
