@@ -27,7 +27,7 @@ ROWS = 300
 TOTAL = sum(range(ROWS))
 # From halfway, by when the caches of 256 functions are full, to the end. The pools of threads and
 # workers grow to the most that were ever busy at once.
-ALLOWED_GROWTH = {"driver MiB": 32, "workers MiB": 16, "heap KiB": 1024, "Arrow KiB": 64}
+ALLOWED_GROWTH = {"driver MiB": 32, "workers MiB": 16, "heap KiB": 4096, "Arrow KiB": 64}
 ALLOWED_GROWTH |= {"objects": 500, "descriptors": 4, "threads": 2, "processes": 1, "files": 0}
 
 

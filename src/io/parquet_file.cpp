@@ -161,7 +161,7 @@ int64_t batch_rows(const parquet::RowGroupMetaData& group, const Settings& setti
 // Plain columns are decoded straight into ours, and the rest by way of Arrow.
 class RowGroupReader {
  public:
-  RowGroupReader(const ParquetFooter& footer, RowRange range, const std::vector<Field>& fields,
+  RowGroupReader(const ParquetFooter& footer, RowGroupSlice range, const std::vector<Field>& fields,
                  const Settings& settings)
       : range_(range),
         batch_rows_(batch_rows(*footer.metadata->RowGroup(range.row_group), settings)) {
@@ -218,7 +218,7 @@ class RowGroupReader {
     return batch;
   }
 
-  RowRange range_;
+  RowGroupSlice range_;
   int64_t batch_rows_, row_ = 0;
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
@@ -269,12 +269,12 @@ TypePtr ParquetFile::schema() const {
       with_instants(from_arrow_schema(arrow::Schema(fields)), *footer_->metadata->schema(), leaf));
 }
 
-std::vector<RowRange> ParquetFile::matching_row_groups(const std::vector<Field>& fields,
-                                                       const std::vector<ColumnId>& ids,
-                                                       const Exprs& filters,
-                                                       const Settings& settings) const {
+std::vector<RowGroupSlice> ParquetFile::matching_row_groups(const std::vector<Field>& fields,
+                                                            const std::vector<ColumnId>& ids,
+                                                            const Exprs& filters,
+                                                            const Settings& settings) const {
   return reading(footer_->file, [&] {
-    std::vector<RowRange> matching;
+    std::vector<RowGroupSlice> matching;
     for (int index = 0; index < footer_->metadata->num_row_groups(); ++index) {
       const auto group = footer_->metadata->RowGroup(index);
       const RangeLookup range_of = [&](ColumnId id) {
@@ -291,7 +291,7 @@ std::vector<RowRange> ParquetFile::matching_row_groups(const std::vector<Field>&
   });
 }
 
-BatchReader ParquetFile::read(RowRange range, const std::vector<Field>& fields,
+BatchReader ParquetFile::read(RowGroupSlice range, const std::vector<Field>& fields,
                               const Settings& settings) const {
   const auto reader = reading(footer_->file, [&] {
     return std::make_shared<RowGroupReader>(*footer_, range, fields, settings);

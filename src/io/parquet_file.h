@@ -12,7 +12,7 @@ namespace broadhead {
 struct ParquetFooter;
 
 // Rows [begin, end) of a row group.
-struct RowRange {
+struct RowGroupSlice {
   int row_group = 0;
   int64_t begin = 0, end = 0;
 };
@@ -25,11 +25,12 @@ class ParquetFile {
 
   TypePtr schema() const;
   // Those in which `filters` may find a row. They read `fields` by `ids`.
-  std::vector<RowRange> matching_row_groups(const std::vector<Field>& fields,
-                                            const std::vector<ColumnId>& ids, const Exprs& filters,
-                                            const Settings& settings) const;
+  std::vector<RowGroupSlice> matching_row_groups(const std::vector<Field>& fields,
+                                                 const std::vector<ColumnId>& ids,
+                                                 const Exprs& filters,
+                                                 const Settings& settings) const;
   // Fields are found by name, and one that is missing is null.
-  BatchReader read(RowRange range, const std::vector<Field>& fields,
+  BatchReader read(RowGroupSlice range, const std::vector<Field>& fields,
                    const Settings& settings) const;
 
  private:

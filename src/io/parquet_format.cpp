@@ -17,13 +17,13 @@ constexpr int64_t kSplitBytes = 1 << 20;
 struct Piece {
   const DataFile* file;
   std::optional<ParquetFile> footer{};
-  RowRange rows{};
+  RowGroupSlice rows{};
 };
 
 void add_row_groups(std::vector<Piece>& pieces, const DataFile* file, const ColumnRequest& request,
                     const Settings& settings) {
   const ParquetFile footer(*file);
-  for (const RowRange& rows :
+  for (const RowGroupSlice& rows :
        footer.matching_row_groups(request.fields, request.ids, request.filters, settings)) {
     pieces.push_back({file, footer, rows});
   }

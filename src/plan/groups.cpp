@@ -43,7 +43,8 @@ ExprPtr grouping_marker(const std::string& function, Exprs args) {
   return make_expr(std::move(marker));
 }
 
-Groups::Groups(const Exprs& keys, const std::vector<Exprs>& sets, const Analysis& analysis)
+GroupByPlanner::GroupByPlanner(const Exprs& keys, const std::vector<Exprs>& sets,
+                               const Analysis& analysis)
     : analysis_(analysis) {
   for (const ExprPtr& key : keys) {
     check_key(key);
@@ -71,7 +72,7 @@ Groups::Groups(const Exprs& keys, const std::vector<Exprs>& sets, const Analysis
   }
 }
 
-ExprPtr Groups::lift(const ExprPtr& expr) {
+ExprPtr GroupByPlanner::lift(const ExprPtr& expr) {
   return rewrite(expr, [&](const ExprPtr& node) -> ExprPtr {
     if (node->kind == ExprKind::Literal) return node;
     if (const Item* key = find(keys_, node)) return column_ref(key->column);
@@ -83,7 +84,7 @@ ExprPtr Groups::lift(const ExprPtr& expr) {
   });
 }
 
-PlanPtr Groups::plan(PlanPtr input) const {
+PlanPtr GroupByPlanner::plan(PlanPtr input) const {
   Exprs exprs;
   std::vector<Attribute> output;
   for (const Item& key : keys_) {
@@ -99,20 +100,23 @@ PlanPtr Groups::plan(PlanPtr input) const {
   return make_plan(std::move(operation), {input}, std::move(output));
 }
 
-const Groups::Item* Groups::find(const std::vector<Item>& items, const ExprPtr& expr) {
+const GroupByPlanner::Item* GroupByPlanner::find(const std::vector<Item>& items,
+                                                 const ExprPtr& expr) {
   const auto found =
       std::ranges::find_if(items, [&](const Item& item) { return same_expr(*item.expr, *expr); });
   return found == items.end() ? nullptr : &*found;
 }
 
-int64_t Groups::bit_of(const Item& key) const { return int64_t{1} << (&keys_.back() - &key); }
+int64_t GroupByPlanner::bit_of(const Item& key) const {
+  return int64_t{1} << (&keys_.back() - &key);
+}
 
-ExprPtr Groups::is_left_out(const Item& key) const {
+ExprPtr GroupByPlanner::is_left_out(const Item& key) const {
   const ExprPtr bit = analysis_.constant(TypeId::Long, bit_of(key));
   return analysis_.function("==", {analysis_.function("&", {column_ref(set_id_), bit}), bit});
 }
 
-ExprPtr Groups::lift_marker(const Expr& marker) const {
+ExprPtr GroupByPlanner::lift_marker(const Expr& marker) const {
   if (set_ids_.empty()) {
     throw analysis_error(
         "UNSUPPORTED_GROUPING_EXPRESSION",
@@ -135,8 +139,8 @@ ExprPtr Groups::lift_marker(const Expr& marker) const {
 }
 
 // Copies each row for each set. Keys and arguments are computed first, so that they run once.
-PlanPtr Groups::expand(PlanPtr input, op::Aggregate& aggregate,
-                       std::vector<Attribute>& key_columns) const {
+PlanPtr GroupByPlanner::expand(PlanPtr input, op::Aggregate& aggregate,
+                               std::vector<Attribute>& key_columns) const {
   op::Project project;
   std::vector<Attribute> computed;
   const auto compute = [&](const ExprPtr& expr) {

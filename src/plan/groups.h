@@ -10,10 +10,10 @@ namespace broadhead {
 ExprPtr grouping_marker(const std::string& function, Exprs args);
 
 // The keys and aggregates of one Aggregate operator, each once.
-class Groups {
+class GroupByPlanner {
  public:
   // With `sets`, each row joins one group for each set, whose other keys are null.
-  Groups(const Exprs& keys, const std::vector<Exprs>& sets, const Analysis& analysis);
+  GroupByPlanner(const Exprs& keys, const std::vector<Exprs>& sets, const Analysis& analysis);
 
   // The expression over the operator's output. Its aggregates are added to the operator.
   ExprPtr lift(const ExprPtr& expr);

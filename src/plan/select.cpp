@@ -72,7 +72,7 @@ Error not_aggregated(const ExprPtr& column, const Select& select) {
 PlanPtr aggregate(PlanPtr input, Select& select, const Analysis& analysis) {
   const std::unordered_set<ColumnId> own = own_columns(select);
   const std::vector<ExprPtr*> slots = upper_expressions(select);
-  Groups groups(select.keys, select.grouping_sets, analysis);
+  GroupByPlanner groups(select.keys, select.grouping_sets, analysis);
   for (ExprPtr* slot : slots) *slot = groups.lift(*slot);
   PlanPtr plan = groups.plan(std::move(input));
   for (const ExprPtr* slot : slots) {
