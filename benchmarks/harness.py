@@ -23,10 +23,12 @@ def start_session(args: argparse.Namespace) -> SparkSession:
     return builder.getOrCreate()
 
 
-def fastest(answer: Callable[[], T], runs: int) -> tuple[float, T]:
+def fastest(
+    answer: Callable[[], T], runs: int, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, T]:
     seconds = []
     for _ in range(max(runs, 1)):
-        start = time.perf_counter()
+        start = clock()
         result = answer()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return min(seconds), result
