@@ -87,6 +87,45 @@ def test_bytes(words, function):
     assert_native(frame, caught(function), "string", share=1 if function in METHODS else 0.3)
 
 
+def two_parts(s):
+    key, value = s.split(",")
+    return key, value
+
+
+def head_and_rest(s):
+    first, second, rest = s.split(",", 2)
+    return first, second, rest
+
+
+def too_few_splits(s):
+    first, second, third = s.split(",", 1)
+    return first, second, third
+
+
+def through_map(s):
+    left, right = map(str.split, (s, s + ",a"), ",,")
+    return left, right
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        two_parts,
+        head_and_rest,
+        too_few_splits,
+        through_map,
+        lambda s: (s.split(",")[0], s.split(",")[-1], s.split(",", 0)[0], s.split(",", 1)[-1]),
+        lambda s: (s.split(",")[1], s.split(",", 1)[1]),
+        lambda s: s.split(",")[3],
+        lambda s: s.split(",", 1)[2],
+        lambda s: (s.split("é")[-1], s.split(",,")[-1], s.split(",")[-2], s.rsplit(",", 1)[0]),
+    ],
+)
+def test_split_that_is_unpacked_or_indexed_at_once(spark, function):
+    rows = [(s,) for s in texts(ROWS, [*",,, aé", "word"], 6)] + [(None,), ("",)]
+    assert_native(spark.createDataFrame(rows, "s string"), caught(function), "string")
+
+
 def test_parsing_numbers(spark):
     pieces = [
         *"0011223456789_-+. ex\t\x1c٣\xa0²\x00",

@@ -1,5 +1,6 @@
 #include "compiler/intrinsics.h"
 
+#include <span>
 #include <sstream>
 
 #include "compiler/kernels/registry.h"
@@ -49,6 +50,19 @@ void allow_rounding(Interpreter& in, const Syms&) {
   in.give(Sym::none());
 }
 
+void next_use(Interpreter& in, const Syms&) {
+  Graph& graph = in.graph();
+  if (graph.roots.size() < 2) return in.give(Sym::none());
+  const Object& caller = graph[graph.roots.end()[-2]];
+  const std::span rest = std::span(caller.code->operations).subspan(caller.position);
+  if (rest.size() < 3 || rest[0].opcode != Opcode::Call || rest[1].opcode != Opcode::Constant ||
+      rest[2].opcode != Opcode::Apply || rest[2].arg != 2) {
+    return in.give(Sym::none());
+  }
+  in.give(
+      in.compilation.keep(nb::make_tuple(nb::handle(rest[2].object), nb::handle(rest[1].object))));
+}
+
 Intrinsics make_intrinsics() {
   using Args = const Syms&;
   Intrinsics all = {
@@ -69,6 +83,7 @@ Intrinsics make_intrinsics() {
       {"advance", {[](Interpreter& in, Args a) { in.advance(a[0]); }}},
       {"convert",
        {[](Interpreter& in, Args a) { in.give(in.convert(a[0], type_argument(in, a[1]))); }}},
+      {"next_use", {next_use}},
       {"narrow", {narrow}},
       {"relabel", {relabel}},
       {"raw_type", {raw_type}},

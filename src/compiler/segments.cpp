@@ -5,9 +5,9 @@
 #include "compiler/inner_programs.h"
 #include "compiler/intrinsics.h"
 #include "compiler/sequences.h"
-#include "kernels/bits.h"
 #include "kernels/scalar_kernel.h"
 #include "kernels/slot_width.h"
+#include "kernels/structs.h"
 
 namespace broadhead::compiler {
 namespace {
@@ -43,30 +43,17 @@ void segment_item(Interpreter& in, const Syms& args) {
                   column_type(in, args[0], column), true));
 }
 
-// The structs of one step share their flat columns, which cost more to make than to fill.
-class NewStructKernel final : public Kernel {
- public:
-  explicit NewStructKernel(TypePtr type) : type_(std::move(type)) {}
-
-  void run(KernelCall& call) const override {
-    const auto count = static_cast<int32_t>(count_bits(call.active, call.lanes));
-    const Vector* columns = new_segment(call.arena, *type_, count).columns;
-    detail::propagate_nulls(call, 0);
-    int32_t row = 0;
-    for_each_lane(call.active, call.words(),
-                  [&](int lane) { call.out.data<Segment>()[lane] = {columns, row++, 1}; });
+void make_struct(Interpreter& in, const Syms& args) {
+  const Type* type = in.compilation.type_from(in.require_constant(args[0]));
+  std::vector<Reg> fields;
+  for (const Field& field : type->fields) {
+    fields.push_back(in.to_register(args.at(fields.size() + 1), in.compilation.intern(field.type)));
   }
-
- private:
-  TypePtr type_;
-};
+  in.give(in.emit(struct_kernel(), std::move(fields), type));
+}
 
 void make_segment(Interpreter& in, const Syms& args) {
   const Type* type = in.compilation.type_from(in.require_constant(args[0]));
-  if (type->id == TypeId::Struct) {
-    return in.give(
-        in.emit(share_kernel(new NewStructKernel(in.compilation.shared(type))), {}, type));
-  }
   const auto make = [type = in.compilation.shared(type)](Arena& arena,
                                                          int64_t size) -> Checked<Segment> {
     if (size < 0 || size > (1 << 30)) return Outcome::GiveUp;
@@ -137,6 +124,7 @@ void add_segment_intrinsics(Intrinsics& intrinsics) {
       {"segment_column", {segment_column}},
       {"segment_item", {segment_item}},
       {"new_segment", {make_segment}},
+      {"new_struct", {make_struct}},
       {"set_segment_item", {set_segment_item}},
       {"each", {each}},
       {"collect", {collect}},

@@ -17,69 +17,76 @@
 namespace broadhead::compiler {
 namespace {
 
-constexpr int kMaxOperands = 8;
+constexpr int kMaxOperands = 8, kWordBytes = 64 * sizeof(double);
 
 class UfuncKernel final : public Kernel {
  public:
   // `scalars` has a bit for each argument that NumPy would see as a scalar beside arrays. With
   // `by_lane`, a loop whose shortcuts depend on such a scalar's value is called once for each lane.
-  UfuncKernel(PyUFuncGenericFunction loop, void* data, uint32_t scalars, bool by_lane,
-              bool is_costly)
-      : loop_(loop), data_(data), scalars_(scalars), by_lane_(by_lane), is_costly_(is_costly) {}
+  UfuncKernel(PyUFuncGenericFunction loop, void* data, const std::vector<int>& widths,
+              uint32_t scalars, bool by_lane, bool is_costly)
+      : inputs_(static_cast<int>(widths.size()) - 1),
+        loop_(loop),
+        data_(data),
+        by_lane_(by_lane),
+        is_costly_(is_costly) {
+    for (int k = 0; k <= inputs_; ++k) {
+      widths_[k] = widths[k];
+      strides_[k] = scalars >> k & 1 ? 0 : widths[k];
+    }
+  }
 
   void run(KernelCall& call) const override {
     detail::propagate_nulls(call, 0);
-    Vector operands[kMaxOperands];
-    std::copy_n(call.args, call.arg_count, operands);
-    operands[call.arg_count] = call.out;
-    if (by_lane_) {
-      return for_each_lane(call.active, call.words(),
-                           [&](int lane) { run_loop(operands, call.arg_count, lane, 1); });
+    for (int word = 0; word < call.words(); ++word) {
+      if (!call.active[word]) continue;
+      char* operands[kMaxOperands];
+      for (int k = 0; k <= inputs_; ++k) {
+        operands[k] = (k < inputs_ ? call.args[k] : call.out).data<char>() + widths_[k] * word * 64;
+      }
+      run_lanes(operands, call.active[word], std::min(64, call.lanes - word * 64));
     }
-    const int64_t count = count_bits(call.active, call.lanes);
-    if (count == call.lanes) return run_loop(operands, call.arg_count, 0, count);
-
-    // Idle lanes may hold what the loop would reject, so the active ones are packed together.
-    if (!call.state) call.state = std::make_unique<Packed>();
-    auto& packed = static_cast<Packed&>(*call.state);
-    packed.slots.resize((call.arg_count + 1) * (count + kGap));
-    for (int k = 0; k <= call.arg_count; ++k) {
-      operands[k].values = &packed.slots[k * (count + kGap)];
-      if (k == call.arg_count) break;
-      pack_masked(operands[k].values, call.args[k].values, operands[k].width, call.active,
-                  call.lanes);
-    }
-    run_loop(operands, call.arg_count, 0, count);
-    unpack_masked(call.out.values, operands[call.arg_count].values, call.out.width, call.active,
-                  call.lanes);
   }
+
+  WordForm word_form() const override { return {run_word, is_costly_}; }
 
  private:
-  // A loop that finds its arrays touching takes them to overlap, and leaves its vector path.
-  static constexpr int64_t kGap = 16;
-  // A costly loop runs on so many lanes at a time, to let reading ahead go on beside it.
-  static constexpr int64_t kPiece = 64;
-  struct Packed : KernelState {
-    std::vector<uint64_t> slots;
-  };
-
-  void run_loop(const Vector* operands, int inputs, int64_t start, npy_intp count) const {
-    char* pointers[kMaxOperands];
-    npy_intp strides[kMaxOperands];
-    for (npy_intp done = 0, size = 0; done < count; done += size) {
-      size = is_costly_ && count - done >= 2 * kPiece ? kPiece : count - done;
-      for (int k = 0; k <= inputs; ++k) {
-        pointers[k] = operands[k].data<char>() + (start + done) * operands[k].width;
-        strides[k] = scalars_ >> k & 1 ? 0 : operands[k].width;
-      }
-      if (size >= kPiece) read_ahead();
-      loop_(pointers, &size, strides, data_);
-    }
+  static uint64_t run_word(const Kernel& kernel, Word* const* args, Word& out, uint64_t active) {
+    const auto& self = static_cast<const UfuncKernel&>(kernel);
+    char* operands[kMaxOperands];
+    for (int k = 0; k < self.inputs_; ++k) operands[k] = static_cast<char*>(args[k]->values);
+    operands[self.inputs_] = static_cast<char*>(out.values);
+    self.run_lanes(operands, active, 64);
+    out.valid = ~0ULL;
+    return 0;
   }
 
+  // Of up to 64.
+  void run_lanes(char** operands, uint64_t active, int lanes) const {
+    if (active == low_bits(lanes) && !by_lane_) return run_loop(operands, lanes);
+    char* chosen[kMaxOperands];
+    if (by_lane_) {
+      return for_each_lane(&active, 1, [&](int lane) {
+        for (int k = 0; k <= inputs_; ++k) chosen[k] = operands[k] + lane * widths_[k];
+        run_loop(chosen, 1);
+      });
+    }
+    // Idle lanes may hold what the loop would reject, so the active ones are packed together.
+    alignas(64) char packed[kMaxOperands][kWordBytes + kGapBytes];
+    for (int k = 0; k <= inputs_; ++k) chosen[k] = packed[k];
+    for (int k = 0; k < inputs_; ++k)
+      pack_masked(packed[k], operands[k], widths_[k], &active, lanes);
+    run_loop(chosen, std::popcount(active));
+    unpack_masked(operands[inputs_], packed[inputs_], widths_[inputs_], &active, lanes);
+  }
+
+  void run_loop(char** operands, npy_intp count) const { loop_(operands, &count, strides_, data_); }
+
+  int inputs_;
+  int widths_[kMaxOperands] = {};
+  npy_intp strides_[kMaxOperands] = {};
   PyUFuncGenericFunction loop_;
   void* data_;
-  uint32_t scalars_;
   bool by_lane_, is_costly_;
 };
 
@@ -101,13 +108,16 @@ void run_ufunc(Interpreter& in, const Syms& args) {
   std::vector<Reg> regs;
   for (size_t k = 5; k < args.size(); ++k)
     regs.push_back(in.to_register(args[k], slot_type(args[k])));
-  // IEEE fixes every bit of a square root, and the engine's reads ahead.
+  // IEEE fixes every bit of a square root, and the engine's uses wider vectors.
   const std::string_view name = ufunc->name;
   if (name == "sqrt" && result->id == TypeId::Double && slot_type(args[5]) == result) {
     return in.give(in.emit(square_root_kernel(false), std::move(regs), result));
   }
+  std::vector<int> widths;
+  for (const Reg reg : regs) widths.push_back(in.builder.width(reg));
+  widths.push_back(result->slot_width());
   auto* kernel = new UfuncKernel(ufunc->functions[loop], ufunc->data ? ufunc->data[loop] : nullptr,
-                                 nb::cast<uint32_t>(in.require_constant(args[3])),
+                                 widths, nb::cast<uint32_t>(in.require_constant(args[3])),
                                  args[4].object == Py_True, is_transcendental(name));
   in.give(in.emit(share_kernel(kernel), std::move(regs), result));
 }

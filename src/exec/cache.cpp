@@ -119,15 +119,16 @@ class Cached final : public Operator {
 
  private:
   void expect(const HeldBatch& next) const {
-    clear_readahead();
+    Readahead& ahead = Readahead::of_this_thread();
+    ahead.clear();
     if (!next.in_memory()) return;
     for (const int position : cached_.columns) {
       const Column& column = next.in_memory()->columns[position];
-      add_readahead(column.values, column.size * column.width);
+      ahead.add(column.values, column.size * column.width);
       if (!column.type->is_text()) continue;
       // `compact` has laid the text end to end.
       const Text first = column.data<Text>()[0], last = column.data<Text>()[column.size - 1];
-      add_readahead(first.data(), last.data() + last.size() - first.data());
+      ahead.add(first.data(), last.data() + last.size() - first.data());
     }
   }
 

@@ -1,6 +1,7 @@
 #include "expr/evaluator.h"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <utility>
 
@@ -14,50 +15,19 @@ namespace {
 // A loop that keeps allocating is left to CPython, which frees as it goes.
 constexpr size_t kMaxStepBytes = size_t{256} << 20;
 
-// Returns whether there were any.
-bool add_lanes(uint64_t* __restrict to, const uint64_t* __restrict lanes, int words) {
+// Returns whether the result has any.
+template <class Words>
+bool add_lanes(uint64_t* __restrict to, const uint64_t* __restrict lanes, Words words) {
   uint64_t any = 0;
-  for (int word = 0; word < words; ++word) any |= lanes[word];
-  for (int word = 0; any && word < words; ++word) to[word] |= lanes[word];
+  for (int word = 0; word < words; ++word) any |= to[word] |= lanes[word];
   return any != 0;
 }
 
-void take_lanes(uint64_t* __restrict to, uint64_t* __restrict from, int words) {
-  for (int word = 0; word < words; ++word) to[word] = std::exchange(from[word], 0);
-}
-
-void move_lanes(const Vector& to, const Vector& from, const uint64_t* active, int lanes) {
-  for (int word = 0; word < word_count(lanes); ++word) {
-    to.valid[word] = (to.valid[word] & ~active[word]) | (from.valid[word] & active[word]);
-  }
-  copy_masked(to.values, from.values, to.width, active, lanes);
-}
-
-// Up to this many lanes, as in a loop over a few large groups, a step's time goes into its control.
-constexpr int kFewLanes = 16;
-
-void move_few_lanes(const Vector& to, const Vector& from, uint64_t active) {
-  *to.valid = (*to.valid & ~active) | (*from.valid & active);
-  with_slot_width(to.width, [&]<class Slot>(Slot) {
-    for (uint64_t bits = active; bits; bits &= bits - 1) {
-      to.data<Slot>()[std::countr_zero(bits)] = from.data<Slot>()[std::countr_zero(bits)];
-    }
-  });
-}
-
-// Where a few lanes go from the block, if they all go the same way.
-BlockId common_successor(const Block& block, std::span<const Vector> registers, uint64_t active) {
-  if (block.exit == Exit::Jump) return block.next;
-  if (block.exit == Exit::Done || block.exit == Exit::Mark) return kNoBlock;
-  const Vector& condition = registers[block.condition];
-  uint64_t taken = block.exit == Exit::IfNull ? active & ~*condition.valid : 0;
-  for (uint64_t bits = active & *condition.valid; bits && block.exit != Exit::IfNull;
-       bits &= bits - 1) {
-    const int lane = std::countr_zero(bits);
-    taken |= uint64_t{(condition.data<uint8_t>()[lane] & 1) == (block.exit == Exit::IfTrue)}
-             << lane;
-  }
-  return taken == active ? block.next : taken == 0 ? block.otherwise : kNoBlock;
+// Those of 64 lanes, or of as many as there are, that go to the block's `next`.
+uint64_t lanes_passing(Exit test, const Vector& condition, int word, int lanes) {
+  if (test == Exit::IfNull) return ~condition.valid[word];
+  const uint64_t set = pack_flags(condition.data<uint8_t>() + word * 64, lanes - word * 64);
+  return condition.valid[word] & (test == Exit::IfTrue ? set : ~set);
 }
 
 bool waits_up_to(std::span<const uint64_t> ready, BlockId id) {
@@ -84,7 +54,7 @@ Evaluator::Evaluator(const Program& program, const TaskContext& task)
 }
 
 void Evaluator::reserve(int lanes) {
-  capacity_ = capacity_ == 0 ? static_cast<int>(word_count(lanes)) * 64 : kMaxLanes;
+  capacity_ = std::max(static_cast<int>(word_count(lanes)) * 64, capacity_ == 0 ? 0 : kStepLanes);
   waiting_.assign(program_.blocks.size() * (capacity_ / 64), 0);
   // Registers that nothing writes any more need no memory, and those of the caller have it.
   std::vector<bool> needs_none(registers_.size(), true);
@@ -96,16 +66,20 @@ void Evaluator::reserve(int lanes) {
 
   for (const Reg reg : program_.outputs) needs_none[reg] = true;
 
-  struct alignas(64) CacheLine {
-    std::byte bytes[64];
-  };
   storage_.release();
+  if (lanes >= 64) fused_ = FusedRun::find_all(program_, storage_);
+  // Idle lanes are computed too, and stale bytes could be slow denormal numbers.
+  std::vector<bool> needs_zeros(registers_.size());
+  for (const std::vector<FusedRun>& runs : fused_) {
+    for (const FusedRun& run : runs) {
+      for (const FusedRun::Input& input : run.inputs()) needs_zeros[input.reg] = input.stride > 0;
+    }
+  }
   for (size_t reg = 0; reg < registers_.size(); ++reg) {
     if (needs_none[reg]) continue;
     const int width = program_.widths[reg];
-    // Idle lanes are computed too, and stale bytes could be slow denormal numbers.
-    auto* slots = storage_.allocate<CacheLine>(capacity_ * width / 64);
-    std::fill_n(slots, capacity_ * width / 64, CacheLine{});
+    void* slots = allocate_register(storage_, width, capacity_);
+    if (needs_zeros[reg]) std::memset(slots, 0, size_t{1} * capacity_ * width);
     registers_[reg] = {slots, storage_.allocate<uint64_t>(capacity_ / 64), width};
     std::fill_n(registers_[reg].valid, capacity_ / 64, ~0ULL);
   }
@@ -132,58 +106,109 @@ bool Evaluator::step(const Vector* inputs, const Vector* outputs, int lanes, con
   std::fill_n(marked_, words_, 0);
   any_marked_ = false;
 
-  set_first_bits(active_, lanes);
-  send(0, active ? active : active_);
+  if (active) {
+    std::copy_n(active, words_, active_);
+  } else {
+    set_first_bits(active_, lanes);
+  }
+  send(0, active_, words_);
+  words_ == 1 ? run_blocks(std::integral_constant<int, 1>(), arena) : run_blocks(words_, arena);
+  return any_marked_;
+}
+
+template <class Words>
+void Evaluator::run_blocks(Words words, Arena& arena) {
   const size_t bytes_before = arena.bytes();
-  // Gives the next block, if the active lanes can go on to it without waiting.
-  const auto leave = [&](const Block& block) {
-    const bool are_few = lanes <= kFewLanes;
-    for (const Move& move : block.moves) {
-      are_few ? move_few_lanes(registers_[move.to], registers_[move.from], *active_)
-              : move_lanes(registers_[move.to], registers_[move.from], active_, lanes_);
-    }
-    const BlockId next = are_few ? common_successor(block, registers_, *active_) : kNoBlock;
-    if (next != kNoBlock && !waits_up_to(ready_, next)) return next;
-    run_exit(block);
-    return kNoBlock;
-  };
-  for (BlockId previous = kNoBlock, id = next_block(); id != kNoBlock;) {
+  for (BlockId previous = kNoBlock, id = next_block(words); id != kNoBlock;) {
     if (id <= previous) task_.check_cancelled();
     const Block& block = program_.blocks[id];
     BlockId next = kNoBlock;
     if (id <= previous && arena.bytes() - bytes_before > kMaxStepBytes) {
       mark(active_);
-    } else if (block.instructions.empty() || run_instructions(id, arena)) {
-      next = leave(block);
+    } else if (block.instructions.empty() || run_block(id, arena)) {
+      next = leave(block, words);
     }
-    previous = std::exchange(id, next == kNoBlock ? next_block() : next);
+    previous = std::exchange(id, next == kNoBlock ? next_block(words) : next);
   }
-  return any_marked_;
 }
 
-BlockId Evaluator::next_block() {
-  for (size_t word = 0; word < ready_.size(); ++word) {
-    if (!ready_[word]) continue;
-    const auto id = static_cast<BlockId>(word * 64 + std::countr_zero(ready_[word]));
-    ready_[word] &= ready_[word] - 1;
-    uint64_t* waiting = &waiting_[static_cast<size_t>(id) * (capacity_ / 64)];
-    take_lanes(active_, waiting, words_);
+template <class Words>
+BlockId Evaluator::next_block(Words words) {
+  for (size_t group = 0; group < ready_.size(); ++group) {
+    if (!ready_[group]) continue;
+    const auto id = static_cast<BlockId>(group * 64 + std::countr_zero(ready_[group]));
+    ready_[group] &= ready_[group] - 1;
+    uint64_t* __restrict waiting = &waiting_[static_cast<size_t>(id) * (capacity_ / 64)];
+    for (int word = 0; word < words; ++word) active_[word] = std::exchange(waiting[word], 0);
     return id;
   }
   return kNoBlock;
 }
 
-void Evaluator::send(BlockId block, const uint64_t* lanes) {
-  uint64_t* waiting = &waiting_[static_cast<size_t>(block) * (capacity_ / 64)];
-  if (add_lanes(waiting, lanes, words_)) ready_[block / 64] |= 1ULL << block % 64;
+// Gives the next block, if the lanes that stay active can go on to it without waiting.
+template <class Words>
+BlockId Evaluator::leave(const Block& block, Words words) {
+  for (const Move& move : block.moves) {
+    const Vector to = registers_[move.to], from = registers_[move.from];
+    for (int word = 0; word < words; ++word) {
+      to.valid[word] = (to.valid[word] & ~active_[word]) | (from.valid[word] & active_[word]);
+    }
+    copy_masked(to.values, from.values, to.width, active_, lanes_);
+  }
+  if (block.exit == Exit::Mark) mark(active_);
+  if (block.next == kNoBlock) return kNoBlock;
+
+  BlockId next = block.next;
+  if (block.exit != Exit::Jump) {
+    const Vector condition = registers_[block.condition];
+    uint64_t others[kMaxLaneWords], any_taken = 0, any_other = 0;
+    for (int word = 0; word < words; ++word) {
+      const uint64_t passing =
+          active_[word] ? lanes_passing(block.exit, condition, word, lanes_) : 0;
+      any_taken |= active_[word] & passing;
+      any_other |= others[word] = active_[word] & ~passing;
+    }
+    if (!any_taken) {
+      next = block.otherwise;
+    } else if (any_other) {
+      send(block.otherwise, others, words);
+      for (int word = 0; word < words; ++word) active_[word] &= ~others[word];
+    }
+  }
+  if (!waits_up_to(ready_, next)) return next;
+  send(next, active_, words);
+  return kNoBlock;
 }
 
-void Evaluator::mark(const uint64_t* lanes) { any_marked_ |= add_lanes(marked_, lanes, words_); }
+template <class Words>
+void Evaluator::send(BlockId block, const uint64_t* lanes, Words words) {
+  uint64_t* waiting = &waiting_[static_cast<size_t>(block) * (capacity_ / 64)];
+  if (add_lanes(waiting, lanes, words)) ready_[block / 64] |= 1ULL << block % 64;
+}
+
+void Evaluator::mark(const uint64_t* lanes) { any_marked_ = add_lanes(marked_, lanes, words_); }
 
 // Returns whether any lane reached the end.
-bool Evaluator::run_instructions(BlockId id, Arena& arena) {
-  std::unique_ptr<KernelState>* state = states_[id].data();
-  for (const Instruction& instruction : program_.blocks[id].instructions) {
+inline bool Evaluator::run_block(BlockId id, Arena& arena) {
+  size_t done = 0;
+  for (const FusedRun& run : fused_.empty() ? std::span<const FusedRun>() : fused_[id]) {
+    if (!run_instructions(id, done, run.begin, arena)) return false;
+    uint64_t answered[kMaxLaneWords];
+    run.run(registers_.data(), lanes_, active_, answered);
+    if (std::any_of(active_, active_ + words_, std::identity())) {
+      run_instructions(id, run.begin, run.end, arena);
+    }
+    if (!add_lanes(active_, answered, words_)) return false;
+    done = run.end;
+  }
+  return run_instructions(id, done, program_.blocks[id].instructions.size(), arena);
+}
+
+// Returns whether any lane reached the end.
+bool Evaluator::run_instructions(BlockId id, size_t begin, size_t end, Arena& arena) {
+  std::unique_ptr<KernelState>* state = states_[id].data() + begin;
+  const std::span<const Instruction> instructions = program_.blocks[id].instructions;
+  for (const Instruction& instruction : instructions.subspan(begin, end - begin)) {
     const auto arg_count = static_cast<int>(instruction.args.size());
     for (int k = 0; k < arg_count; ++k) args_[k] = registers_[instruction.args[k]];
     KernelCall call{args_.data(), arg_count, registers_[instruction.out],
@@ -200,7 +225,7 @@ bool Evaluator::run_instructions(BlockId id, Arena& arena) {
 bool Evaluator::stop_lanes(const Instruction& instruction, const KernelCall& call) {
   const bool leaves = instruction.handler != kNoBlock;
   if (leaves) {
-    send(instruction.handler, failed_);
+    send(instruction.handler, failed_, words_);
   } else if (instruction.error) {
     for_each_lane(failed_, words_,
                   [&](int lane) { throw instruction.error({call.args, call.arg_count, lane}); });
@@ -213,26 +238,6 @@ bool Evaluator::stop_lanes(const Instruction& instruction, const KernelCall& cal
     any |= active_[word] &= ~(std::exchange(given_up_[word], 0) | (leaves ? failed : 0));
   }
   return any != 0;
-}
-
-void Evaluator::run_exit(const Block& block) {
-  if (block.exit == Exit::Done) return;
-  if (block.exit == Exit::Mark) return mark(active_);
-  if (block.exit == Exit::Jump) return send(block.next, active_);
-
-  const Vector& condition = registers_[block.condition];
-  uint64_t taken[kMaxLaneWords];
-  for (int word = 0; word < words_; ++word) {
-    uint64_t holds = ~condition.valid[word];
-    if (block.exit != Exit::IfNull && active_[word]) {
-      const uint64_t set = pack_flags(condition.data<uint8_t>() + word * 64, lanes_ - word * 64);
-      holds = condition.valid[word] & (block.exit == Exit::IfTrue ? set : ~set);
-    }
-    taken[word] = active_[word] & holds;
-    active_[word] &= ~holds;
-  }
-  send(block.next, taken);
-  send(block.otherwise, active_);
 }
 
 }  // namespace broadhead

@@ -2,15 +2,17 @@
 
 #include <vector>
 
+#include "expr/fused_run.h"
 #include "expr/program.h"
 #include "kernels/task.h"
 
 namespace broadhead {
 
-// Lanes in one step: enough to hide the cost of an instruction, and of a call to a worker, and few
-// enough that the registers stay in the processor's cache.
-constexpr int kMaxLanes = 2048;
-constexpr int kMaxLaneWords = kMaxLanes / 64;
+// The usual lanes in one step: enough to hide the cost of an instruction, and few enough that the
+// registers stay in the processor's cache.
+constexpr int kStepLanes = 2048, kStepWords = kStepLanes / 64;
+// It takes this many to hide the cost of a call to a worker.
+constexpr int kMaxLanes = 8192, kMaxLaneWords = word_count(kMaxLanes);
 
 // Runs one program for one task.
 class Evaluator {
@@ -26,11 +28,18 @@ class Evaluator {
 
  private:
   void reserve(int lanes);
-  BlockId next_block();
-  void send(BlockId block, const uint64_t* lanes);
-  bool run_instructions(BlockId id, Arena& arena);
+  // `Words` is int, or a constant 1: with few lanes, a step's time goes into its control.
+  template <class Words>
+  void run_blocks(Words words, Arena& arena);
+  template <class Words>
+  BlockId next_block(Words words);
+  template <class Words>
+  BlockId leave(const Block& block, Words words);
+  template <class Words>
+  void send(BlockId block, const uint64_t* lanes, Words words);
+  bool run_block(BlockId id, Arena& arena);
+  bool run_instructions(BlockId id, size_t begin, size_t end, Arena& arena);
   bool stop_lanes(const Instruction& instruction, const KernelCall& call);
-  void run_exit(const Block& block);
   void mark(const uint64_t* lanes);
 
   const Program& program_;
@@ -39,6 +48,7 @@ class Evaluator {
   Arena storage_;
   std::vector<Vector> registers_, args_;
   std::vector<std::vector<std::unique_ptr<KernelState>>> states_;  // by block and instruction
+  std::vector<std::vector<FusedRun>> fused_;  // by block; empty until a step has a whole word
 
   std::vector<uint64_t> waiting_;  // the lanes at each block
   std::vector<uint64_t> ready_;    // a bit for each block where some lane waits

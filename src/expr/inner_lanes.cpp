@@ -35,13 +35,13 @@ struct InnerState : KernelState {
         inputs(body.inputs.size()),
         outputs(body.outputs.size()) {
     for (const Reg input : body.inputs) {
-      gathered.push_back(new_vector(storage, body.widths[input], kMaxLanes));
+      gathered.push_back(new_vector(storage, body.widths[input], kStepLanes));
     }
   }
 
   std::optional<Evaluator> evaluator;
   Arena storage, scratch;
-  int lanes_at_once = kMaxLanes;
+  int lanes_at_once = kStepLanes;
   size_t kept_bytes = 0;
   std::vector<Vector> gathered, inputs, outputs;
   std::vector<Piece> pieces;
@@ -69,8 +69,8 @@ Vector gather_elements(const Vector& segments, const std::vector<Piece>& pieces,
 }
 
 void repeat_outer(const Vector& from, const std::vector<Piece>& pieces, const Vector& to) {
-  static constexpr uint64_t kNoBits[kMaxLaneWords] = {};
-  std::fill_n(to.valid, kMaxLaneWords, ~0ULL);
+  static constexpr uint64_t kNoBits[kStepWords] = {};
+  std::fill_n(to.valid, kStepWords, ~0ULL);
   with_slot_width(to.width, [&]<class Slot>(Slot) {
     int64_t at = 0;
     for (const Piece& piece : pieces) {
@@ -105,7 +105,7 @@ class InnerLanesKernel final : public Kernel {
   void run(KernelCall& call) const override {
     if (!call.state) call.state = std::make_unique<InnerState>(*body_, call.task);
     auto& state = static_cast<InnerState&>(*call.state);
-    state.lanes_at_once = kMaxLanes;
+    state.lanes_at_once = kStepLanes;
     state.kept_bytes = 0;
     detail::propagate_nulls(call, 1);
     const auto for_each_segment = [&](auto visit) {
@@ -129,11 +129,11 @@ class InnerLanesKernel final : public Kernel {
     for_each_segment([&](int lane, int32_t size) {
       call.out.data<Segment>()[lane] = {results, done + pending, size};
       for (int32_t start = 0; start < size;) {
-        const int32_t count = std::min(size - start, kMaxLanes - pending);
+        const int32_t count = std::min(size - start, kStepLanes - pending);
         state.pieces.push_back({lane, start, count});
         start += count;
         pending += count;
-        if (pending == kMaxLanes || done + pending == total) {
+        if (pending == kStepLanes || done + pending == total) {
           run_step(call, state, results, done, pending);
           done += std::exchange(pending, 0);
         }
@@ -163,14 +163,14 @@ class InnerLanesKernel final : public Kernel {
   }
 
   void run_lanes(KernelCall& call, InnerState& state, int first, int end) const {
-    uint64_t active[kMaxLaneWords] = {};
+    uint64_t active[kStepWords] = {};
     copy_bits(nullptr, 0, active, first, end - first);
     const uint64_t* marked = active;
     if (state.kept_bytes <= kMaxKeptBytes) {
       const size_t before = call.arena.bytes();
       const bool marks = state.evaluator->step(state.inputs.data(), state.outputs.data(), end,
                                                active, gives_numbers_ ? state.scratch : call.arena);
-      if (state.lanes_at_once < kMaxLanes) state.kept_bytes += call.arena.bytes() - before;
+      if (state.lanes_at_once < kStepLanes) state.kept_bytes += call.arena.bytes() - before;
       if (!marks) return;
       marked = state.evaluator->marked();
     }
@@ -192,7 +192,7 @@ class WholeSegmentKernel final : public Kernel {
   WholeSegmentKernel(KernelPtr kernel, int sized) : kernel_(std::move(kernel)), sized_(sized) {}
 
   void run(KernelCall& call) const override {
-    uint64_t distinct[kMaxLaneWords] = {};
+    uint64_t distinct[kStepWords] = {};
     int64_t elements = 0, count = 0;
     int previous = -1;
     for_each_lane(call.active, call.words(), [&](int lane) {

@@ -16,7 +16,7 @@ constexpr int32_t kAllRows = std::numeric_limits<int32_t>::max();
 // No program is made for it.
 constexpr uint64_t kRareVariant = ~0ULL;
 
-using LaneMask = std::array<uint64_t, kMaxLaneWords>;
+using LaneMask = std::array<uint64_t, kStepWords>;
 
 int lane_count(const Lanes& lanes) { return static_cast<int>(lanes[0].ranges.size()); }
 
@@ -173,13 +173,13 @@ Column LaneCaller::call(const Lanes& lanes, const Interpret& interpret) {
     const ProgramPtr program = variant == kRareVariant ? nullptr : tiering_.program(variant);
     if (!program) continue;
     LaneMask& merged = by_program[program];
-    for (int word = 0; word < kMaxLaneWords; ++word) merged[word] |= its_lanes[word];
+    for (int word = 0; word < kStepWords; ++word) merged[word] |= its_lanes[word];
   }
 
   Results results(result_type_, count);
   for (auto& [program, active] : by_program) {
     run(program, lanes, active.data(), results);
-    for (int word = 0; word < kMaxLaneWords; ++word) active[word] &= results.answered[word];
+    for (int word = 0; word < kStepWords; ++word) active[word] &= results.answered[word];
     if (passes_self_check(program, lanes, active.data(), interpret)) continue;
     results.answered = {};
     break;

@@ -22,7 +22,7 @@ class LaneCaller {
 
   LaneCaller(UdfSite& site, const TaskContext& task, std::shared_ptr<CompiledUdf> compiled);
 
-  // A slot of `lane_result_type` for each lane. There are at most `kMaxLanes`.
+  // A slot of `lane_result_type` for each lane. There are at most `kStepLanes`.
   Column call(const Lanes& lanes, const Interpret& interpret);
 
  private:

@@ -6,39 +6,18 @@
 
 #include "expr/lambda_loops.h"
 #include "expr/udf_call.h"
-#include "kernels/simd.h"
+#include "kernels/scalar_kernel.h"
 
 namespace broadhead {
 namespace {
 
 // AND or OR with three truth values. The right side is arbitrary where the left one decides.
-class ConnectiveKernel final : public Kernel {
- public:
-  explicit ConnectiveKernel(bool deciding) : deciding_(deciding) {}
-
-  void run(KernelCall& call) const override {
-    const Vector &left = call.args[0], &right = call.args[1];
-    const uint8_t *a = left.data<uint8_t>(), *b = right.data<uint8_t>(), deciding = deciding_;
-    uint8_t* __restrict out = call.out.data<uint8_t>();
-    vectorised([=, lanes = call.lanes] {
-      for (int i = 0; i < lanes; ++i) out[i] = a[i] == deciding ? deciding : b[i] & 1;
-    });
-    for (int word = 0; word < call.words(); ++word) {
-      call.out.valid[word] |= call.active[word];
-      const uint64_t unknown = call.active[word] & ~(left.valid[word] & right.valid[word]);
-      for_each_lane(&unknown, 1, [&](int bit) {
-        const int lane = word * 64 + bit;
-        const bool decided = (left.is_valid(lane) && a[lane] == deciding) ||
-                             (right.is_valid(lane) && b[lane] == deciding);
-        out[lane] = deciding;
-        call.out.set_valid(lane, decided);
-      });
-    }
-  }
-
- private:
-  bool deciding_;
-};
+KernelPtr connective_kernel(uint8_t deciding) {
+  return simd_kernel([=](std::optional<uint8_t> left, std::optional<uint8_t> right) {
+    const bool decided = (left == deciding) | (right == deciding);
+    return Checked<uint8_t>(deciding ^ !decided, decided | (left && right), Outcome::Null);
+  });
+}
 
 // Spark stops at the first null operand of these, and their kernels read no operand beside a null.
 bool stops_at_null(Text op) {
@@ -100,7 +79,7 @@ class Lowering {
       builder_.add_output(reg);
     }
     builder_.block(builder_.current()).moves = std::move(copies);
-    return {builder_.finish(), std::move(inputs_)};
+    return {builder_.finish(), std::move(inputs_), std::move(sites_)};
   }
 
  private:
@@ -128,6 +107,7 @@ class Lowering {
         return builder_.emit(expr.kernel, lower_operands(expr), width, kNoBlock, expr.on_failure);
       case ExprKind::Udf:
         if (!is_row_kind(expr.udf->function->kind)) break;
+        sites_.push_back(expr.udf);
         return builder_.emit(row_udf_kernel(expr.udf), lower_all(expr.args), width);
       case ExprKind::Case:
       case ExprKind::Coalesce: return choice(expr, width);
@@ -251,7 +231,7 @@ class Lowering {
     forget_since(common);
     builder_.jump(done);
     builder_.enter(done);
-    return builder_.emit(share_kernel(new ConnectiveKernel(deciding)), {left, right}, 1);
+    return builder_.emit(connective_kernel(deciding), {left, right}, 1);
   }
 
   Reg inner_lanes(const Expr& expr) {
@@ -279,6 +259,7 @@ class Lowering {
 
   ProgramBuilder builder_;
   std::vector<ColumnId> inputs_;
+  std::vector<std::shared_ptr<UdfSite>> sites_;
   std::unordered_map<ColumnId, Reg> columns_;
   std::unordered_set<Reg> outputs_;
   std::unordered_map<const Expr*, Effects> effects_;

@@ -7,7 +7,8 @@
 // they meet again where their paths do. Loops, early returns and caught exceptions are all just
 // edges, so lanes that mutate their own lists need nothing more than lanes that add numbers.
 //
-// Each register is written by one instruction, or else only by the moves at the ends of blocks.
+// As a program is built, each register is written by one instruction, or else only by the moves at
+// the ends of blocks. In the finished one, those that a move joined may have become one register.
 
 #include <atomic>
 #include <vector>

@@ -5,6 +5,7 @@
 
 #include "expr/evaluator.h"
 #include "expr/lowering.h"
+#include "expr/udf.h"
 
 namespace broadhead {
 
@@ -30,6 +31,7 @@ Projection::Projection(const Exprs& exprs, const std::vector<ColumnId>& inputs) 
   if (computed.empty()) return;
   Lowered lowered = lower_expressions(computed);
   program_ = std::move(lowered.program);
+  sites_ = std::move(lowered.sites);
   for (const ColumnId id : lowered.inputs) program_inputs_.push_back(position_of(id));
 }
 
@@ -48,12 +50,15 @@ std::vector<Column> Projector::compute(const Batch& batch) {
   const std::vector<int>& positions = projection_.program_inputs_;
   std::vector<Vector> inputs(positions.size()), outputs(results.size());
   Arena arena;
-  for (int64_t start = 0; start < batch.rows; start += kMaxLanes) {
+  const bool waits_for_workers = std::ranges::any_of(
+      projection_.sites_, [](const auto& site) { return site->native_rows * 2 < site->rows; });
+  const int step_lanes = waits_for_workers ? kMaxLanes : kStepLanes;
+  for (int64_t start = 0; start < batch.rows; start += step_lanes) {
     for (size_t k = 0; k < inputs.size(); ++k) {
       inputs[k] = advance(batch.columns[positions[k]], start);
     }
     for (size_t k = 0; k < outputs.size(); ++k) outputs[k] = advance(results[k], start);
-    const auto lanes = static_cast<int>(std::min<int64_t>(kMaxLanes, batch.rows - start));
+    const auto lanes = static_cast<int>(std::min<int64_t>(step_lanes, batch.rows - start));
     if (evaluator_->step(inputs.data(), outputs.data(), lanes, nullptr, arena)) {
       throw internal_error("A built-in function gave up on a row.");
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "expr/coalescing.h"
+
 namespace broadhead {
 namespace {
 
@@ -102,28 +104,6 @@ void drop_unread_moves(Program& program) {
   }
 }
 
-// An output that only ever copies one register is that register.
-void write_outputs_in_place(Program& program) {
-  std::vector<int> moves_to(program.widths.size());
-  for (const Block& block : program.blocks) {
-    for (const Move& move : block.moves) ++moves_to[move.to];
-  }
-  std::vector<bool> is_taken(program.widths.size());
-  for (const Reg reg : program.inputs) is_taken[reg] = true;
-  for (const Reg reg : program.outputs) is_taken[reg] = true;
-  for (const auto& constant : program.constants) is_taken[constant.first] = true;
-  for (Block& block : program.blocks) {
-    if (block.exit != Exit::Done) continue;
-    std::erase_if(block.moves, [&](const Move& move) {
-      const auto output = std::find(program.outputs.begin(), program.outputs.end(), move.to);
-      if (output == program.outputs.end() || moves_to[move.to] > 1 || is_taken[move.from])
-        return false;
-      *output = move.from;
-      return bool{is_taken[move.from] = true};
-    });
-  }
-}
-
 }  // namespace
 
 void simplify(Program& program) {
@@ -132,7 +112,9 @@ void simplify(Program& program) {
   } while (skip_empty_blocks(program.blocks));
   join_chains(program.blocks);
   drop_unreached(program.blocks);
-  write_outputs_in_place(program);
+  coalesce_moves(program);
+  skip_empty_blocks(program.blocks);
+  drop_unreached(program.blocks);
 }
 
 }  // namespace broadhead

@@ -20,7 +20,7 @@ std::shared_ptr<CompiledUdf> compiled_form(const UdfSite& site, const TaskContex
 ProgramPtr Tiering::program(uint64_t variant) const {
   // When most lanes run twice, going straight to the worker is faster.
   const bool mostly_marked =
-      rows_.all >= kMaxLanes && lanes_.all >= kLanesToJudge && lanes_.native * 2 < lanes_.all;
+      rows_.all >= kStepLanes && lanes_.all >= kLanesToJudge && lanes_.native * 2 < lanes_.all;
   return compiled_ && !mostly_marked ? compiled_->program(variant, task_.query) : nullptr;
 }
 

@@ -1,6 +1,7 @@
 #include "expr/udf_call.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "expr/evaluator.h"
@@ -24,6 +25,8 @@ Column take_lanes(const Vector& reg, const TypePtr& type, int lanes,
 
 constexpr size_t kCachedBytes = 140 << 10;
 constexpr int kFewestLanes = 128;
+// A function that allocates no more for a row is not worth cleaning up after.
+constexpr size_t kLeanBytes = 64;
 
 class RowUdfState : public KernelState {
  public:
@@ -73,13 +76,19 @@ class RowUdfState : public KernelState {
     const uint64_t* active = call.active + start / 64;
     answered += start / 64;
 
-    // Only the results outlive the step, so the function's garbage never piles up.
+    // Unless the function is lean, only the results outlive the step, and garbage never piles up.
+    const Type& type = *site_.function->result_type;
+    const bool is_lean = type.has_heap() && most_bytes_per_lane_.value_or(SIZE_MAX) <= kLeanBytes;
     Arena scratch;
-    evaluator_->step(inputs_.data(), &out, lanes, active, scratch);
+    Arena& arena = is_lean ? call.arena : scratch;
+    const size_t before = arena.used_bytes();
+    evaluator_->step(inputs_.data(), &out, lanes, active, arena);
+    const size_t bytes = arena.used_bytes() - before;
     for (int word = 0; word < words; ++word)
       answered[word] = active[word] & ~evaluator_->marked()[word];
-    relocate_slots(call.arena, *site_.function->result_type, out, answered, words);
-    if (scratch.bytes() > kCachedBytes) step_lanes_ = std::max(step_lanes_ / 2, kFewestLanes);
+    is_lean ? arena.keep(program_) : relocate_slots(call.arena, type, out, answered, words);
+    most_bytes_per_lane_ = std::max(most_bytes_per_lane_.value_or(0), bytes / lanes);
+    if (bytes > kCachedBytes) step_lanes_ = std::max(step_lanes_ / 2, kFewestLanes);
     return lanes;
   }
 
@@ -115,7 +124,8 @@ class RowUdfState : public KernelState {
   ProgramPtr program_;
   std::unique_ptr<Evaluator> evaluator_;
   std::vector<Vector> inputs_;
-  int step_lanes_ = kMaxLanes;
+  int step_lanes_ = kStepLanes;
+  std::optional<size_t> most_bytes_per_lane_;
 };
 
 class RowUdfKernel final : public Kernel {

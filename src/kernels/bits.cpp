@@ -6,6 +6,10 @@
 
 #include "kernels/simd.h"
 
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 namespace broadhead {
 
 void set_first_bits(uint64_t* bits, int64_t count) {
@@ -56,17 +60,24 @@ void copy_bits(const uint64_t* from, int64_t from_start, uint64_t* to, int64_t t
 
 uint64_t pack_flags(const uint8_t* flags, int64_t count) {
   uint64_t bits = 0;
-  if (count < 64) {
-    for (int i = 0; i < count; ++i) bits |= uint64_t{flags[i] & 1U} << i;
+#if defined(__x86_64__)
+  if (count >= 64) {
+#pragma GCC unroll 4
+    for (int i = 0; i < 64; i += 16) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(flags + i));
+      bits |= static_cast<uint64_t>(_mm_movemask_epi8(_mm_slli_epi16(bytes, 7))) << i;
+    }
     return bits;
   }
-#pragma GCC unroll 8
-  for (int i = 0; i < 64; i += 8) {
-    uint64_t eight;
+#endif
+  count = std::min<int64_t>(count, 64);
+  int i = 0;
+  for (uint64_t eight; i + 8 <= count; i += 8) {
     std::memcpy(&eight, flags + i, sizeof eight);
     // The product gathers the eight low bits in its top byte.
     bits |= ((eight & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56) << i;
   }
+  for (; i < count; ++i) bits |= uint64_t{flags[i] & 1U} << i;
   return bits;
 }
 

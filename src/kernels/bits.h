@@ -18,5 +18,10 @@ void copy_bits(const uint64_t* from, int64_t from_start, uint64_t* to, int64_t t
                int64_t count);
 // The lowest bit of each of up to 64 bytes.
 uint64_t pack_flags(const uint8_t* flags, int64_t count);
+// The reverse, for the lowest 8 bits: a byte of 0 or 1 for each.
+constexpr uint64_t unpack_flags(uint64_t bits) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  return (((bits & 0xFF) * kOnes & 0x8040201008040201) + 0x7F * kOnes) >> 7 & kOnes;
+}
 
 }  // namespace broadhead

@@ -1,5 +1,6 @@
 #include "kernels/kernel.h"
 
+#include "kernels/bits.h"
 #include "kernels/scalar_kernel.h"
 
 namespace broadhead {
@@ -23,6 +24,16 @@ void detail::record_outcome(KernelCall& call, int lane, Outcome outcome) {
     case Outcome::Fail: call.fail(lane); break;
     case Outcome::GiveUp: call.give_up(lane); break;
   }
+}
+
+uint64_t detail::record_outcomes(Word& out, const uint8_t* outcomes) {
+  const auto lanes_with = [=](Outcome outcome) {
+    uint8_t flags[64];
+    for (int i = 0; i < 64; ++i) flags[i] = outcomes[i] == static_cast<uint8_t>(outcome);
+    return pack_flags(flags, 64);
+  };
+  out.valid &= ~lanes_with(Outcome::Null);
+  return out.valid & ~lanes_with(Outcome::Ok);
 }
 
 }  // namespace broadhead

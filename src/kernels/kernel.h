@@ -43,11 +43,31 @@ struct KernelCall {
   }
 };
 
+// The 64 lanes of a register that one word of a mask stands for.
+struct Word {
+  void* values;
+  uint64_t valid;
+};
+
+// NumPy takes arrays that touch to overlap and leaves its vector path, whose bits may differ. So
+// this much lies between the slots of neighbouring registers.
+constexpr int kGapBytes = 64;
+
+class Kernel;
+
+// A kernel's form for vector instructions, which has no effect but on `out`. It may read and write
+// the idle lanes too. It returns the active lanes that it leaves to `Kernel::run`.
+struct WordForm {
+  uint64_t (*run)(const Kernel& kernel, Word* const* args, Word& out, uint64_t active) = nullptr;
+  bool is_costly = false;  // like a division, rather than an addition
+};
+
 // Immutable, and shared by all threads.
 class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual void run(KernelCall& call) const = 0;
+  virtual WordForm word_form() const { return {}; }
 };
 using KernelPtr = std::shared_ptr<const Kernel>;
 // Out of line, so that each kernel class does not instantiate its own control block.

@@ -69,9 +69,18 @@ template <Packed kPacked>
 
 template <Packed kPacked, class Slot>
 void copy_dense(Slot* __restrict to, const Slot* __restrict from, uint64_t bits) {
-  if constexpr (kPacked == Packed::Neither && sizeof(Slot) == 8) {
+  if constexpr (kPacked == Packed::Neither && sizeof(Slot) == 1) {
+    for (int i = 0; i < 64; i += 8) {
+      const uint64_t chosen = unpack_flags(bits >> i) * 0xFF;
+      uint64_t kept, copied;
+      std::memcpy(&kept, to + i, sizeof kept);
+      std::memcpy(&copied, from + i, sizeof copied);
+      kept = (copied & chosen) | (kept & ~chosen);
+      std::memcpy(to + i, &kept, sizeof kept);
+    }
+  } else if constexpr (kPacked == Packed::Neither && (sizeof(Slot) == 4 || sizeof(Slot) == 8)) {
     for (uint64_t i = 0; i < 64; ++i) {
-      const uint64_t chosen = 0 - (bits >> i & 1);
+      const auto chosen = static_cast<Slot>(0 - (bits >> i & 1));
       to[i] = (from[i] & chosen) | (to[i] & ~chosen);
     }
   } else {
@@ -80,7 +89,8 @@ void copy_dense(Slot* __restrict to, const Slot* __restrict from, uint64_t bits)
 }
 
 template <Packed kPacked>
-void copy(void* to, const void* from, int width, const uint64_t* mask, int lanes) {
+[[gnu::noinline]] void copy(void* to, const void* from, int width, const uint64_t* mask,
+                            int lanes) {
 #if defined(__x86_64__)
   static const bool has_mask_registers = detect_simd_level() == SimdLevel::Avx512;
   if (width == 8 && has_mask_registers) {
@@ -101,7 +111,11 @@ void copy(void* to, const void* from, int width, const uint64_t* mask, int lanes
 }  // namespace
 
 void copy_masked(void* to, const void* from, int width, const uint64_t* mask, int lanes) {
-  copy<Packed::Neither>(to, from, width, mask, lanes);
+  if (lanes >= 64) return copy<Packed::Neither>(to, from, width, mask, lanes);
+  with_slot_width(width, [=]<class Slot>(Slot) {
+    copy_one_by_one<Packed::Neither>(static_cast<Slot*>(to), static_cast<const Slot*>(from),
+                                     *mask & low_bits(lanes));
+  });
 }
 
 void pack_masked(void* to, const void* from, int width, const uint64_t* mask, int lanes) {

@@ -40,6 +40,8 @@ class Arena {
   // Hands over everything allocated and kept so far, and starts afresh.
   Owner release();
   size_t bytes() const { return bytes_; }
+  // Without the room that is left.
+  size_t used_bytes() const { return bytes_ - (end_ - next_); }
 
  private:
   uintptr_t grow(size_t bytes);

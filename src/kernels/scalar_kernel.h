@@ -8,6 +8,7 @@
 //   - `std::optional<T>` and `Value` see nulls. `Row` stands for all the arguments, however many.
 // It returns a slot type, a `Value`, or `Checked` of either.
 
+#include <algorithm>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -18,7 +19,8 @@
 
 namespace broadhead {
 
-enum class Outcome : uint8_t { Ok, Null, Fail, GiveUp };
+// As wide as most slots, so that a vector loop need not narrow it.
+enum class Outcome : uint64_t { Ok, Null, Fail, GiveUp };
 
 template <class T>
 struct Checked {
@@ -29,7 +31,7 @@ struct Checked {
   Checked(Outcome reason) : outcome(reason) {}
   // Without a branch, for `simd_kernel`.
   Checked(T result, bool ok, Outcome otherwise = Outcome::Fail)
-      : value(result), outcome(static_cast<Outcome>(ok ? 0 : static_cast<uint8_t>(otherwise))) {}
+      : value(result), outcome(static_cast<Outcome>(ok ? 0 : static_cast<uint64_t>(otherwise))) {}
   bool ok() const { return outcome == Outcome::Ok; }
 };
 
@@ -38,6 +40,8 @@ namespace detail {
 // Sets the validity of the active lanes from the arguments whose bit is set in `strict`.
 void propagate_nulls(KernelCall& call, uint32_t strict);
 void record_outcome(KernelCall& call, int lane, Outcome outcome);
+// For 64 lanes. Returns those that failed or gave up.
+uint64_t record_outcomes(Word& out, const uint8_t* outcomes);
 
 // Compilers do not vectorise loads of bool.
 template <class T>
@@ -47,31 +51,33 @@ using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 template <class T>
 struct Parameter {
   static constexpr bool kStrict = true;
-  Parameter(const KernelCall& call, int index) : slots(call.args[index].data<Stored<T>>()) {}
+  using Slot = Stored<T>;
+  Parameter(const Vector* args, int, int index) : slots(args[index].data<Slot>()) {}
   T operator[](int lane) const { return slots[lane]; }
-  const Stored<T>* slots;
+  const Slot* slots;
 };
 template <class T>
 struct Parameter<std::optional<T>> {
   static constexpr bool kStrict = false;
-  Parameter(const KernelCall& call, int index) : vector(call.args[index]) {}
+  using Slot = Stored<T>;
+  Parameter(const Vector* args, int, int index) : vector(args[index]) {}
   std::optional<T> operator[](int lane) const {
     if (!vector.is_valid(lane)) return std::nullopt;
-    return vector.data<Stored<T>>()[lane];
+    return vector.data<Slot>()[lane];
   }
   Vector vector;
 };
 template <>
 struct Parameter<Value> {
   static constexpr bool kStrict = false;
-  Parameter(const KernelCall& call, int index) : vector(call.args[index]) {}
+  Parameter(const Vector* args, int, int index) : vector(args[index]) {}
   Value operator[](int lane) const { return vector.get(lane); }
   const Vector& vector;
 };
 template <>
 struct Parameter<Row> {
   static constexpr bool kStrict = false;
-  Parameter(const KernelCall& call, int) : args(call.args), size(call.arg_count) {}
+  Parameter(const Vector* all, int count, int) : args(all), size(count) {}
   Row operator[](int lane) const { return {args, size, lane}; }
   const Vector* args;
   int size;
@@ -93,8 +99,19 @@ void write(KernelCall& call, void* out, int lane, const Checked<T>& result) {
   }
 }
 
-// Lanes computed side by side are worth their waste above this many active ones in 64.
-constexpr int kDenseLanes = 8;
+// Beside slots of that width, it needs no shuffling of vectors.
+template <size_t kWidth>
+using FlagOfWidth =
+    std::conditional_t<kWidth == 8, uint64_t, std::conditional_t<kWidth == 4, uint32_t, uint8_t>>;
+
+template <class T>
+Checked<T> as_checked(T result) {
+  return result;
+}
+template <class T>
+Checked<T> as_checked(Checked<T> result) {
+  return result;
+}
 
 template <class Logic, bool kSimd, bool kTakesArena, class Result, class... Args>
 class ScalarKernel final : public Kernel {
@@ -102,24 +119,27 @@ class ScalarKernel final : public Kernel {
   explicit ScalarKernel(Logic logic) : logic_(std::move(logic)) {}
   void run(KernelCall& call) const override { run(call, std::index_sequence_for<Args...>()); }
 
+  WordForm word_form() const override {
+    if constexpr (kSimd) {
+      // Logic that can fail on doubles is a division or a function such as a logarithm.
+      return {best_version<run_word>(run_word),
+              std::is_class_v<Result> && (std::is_same_v<Args, double> && ...)};
+    }
+    return {};
+  }
+
  private:
   template <size_t... I>
   void run(KernelCall& call, std::index_sequence<I...>) const {
     propagate_nulls(call, ((uint32_t{Parameter<Args>::kStrict} << I) | ... | 0));
-    if constexpr (kSimd) {
-      if (call.lanes >= 64) {
-        vectorised([&] { run_dense(call, call.args[I].template data<const Stored<Args>>()...); });
-      }
-    }
-    run_one_by_one(call, Parameter<Args>(call, I)...);
+    run_one_by_one(call, Parameter<Args>(call.args, call.arg_count, I)...);
   }
 
   [[gnu::always_inline]] void run_one_by_one(KernelCall& call, Parameter<Args>... args) const {
     void* const out = call.out.values;
     for (int word = 0, words = call.words(); word < words; ++word) {
-      if (kSimd && is_dense(call, word)) continue;
-      uint64_t bits = live(call, word);
-      if (!kSimd && bits) read_ahead();
+      uint64_t bits = call.active[word] & call.out.valid[word];
+      if (!kSimd && bits && word > 0) read_ahead();
       for (; bits; bits &= bits - 1) {
         const int lane = word * 64 + std::countr_zero(bits);
         if constexpr (kTakesArena) {
@@ -131,41 +151,41 @@ class ScalarKernel final : public Kernel {
     }
   }
 
-  static uint64_t live(const KernelCall& call, int word) {
-    return call.active[word] & call.out.valid[word];
-  }
-  static bool is_dense(const KernelCall& call, int word) {
-    const uint64_t bits = call.active[word];
-    return word < call.lanes / 64 && (bits == ~0ULL || std::popcount(bits) > kDenseLanes);
+  static uint64_t run_word(const Kernel& kernel, Word* const* args, Word& out, uint64_t active) {
+    return run_all_lanes(static_cast<const ScalarKernel&>(kernel).logic_, args, out, active,
+                         std::index_sequence_for<Args...>());
   }
 
-  // Idle lanes are computed too. That is harmless: a register is written by one instruction, from
-  // registers that stay as they are for as long as a lane needs it.
-  void run_dense(KernelCall& call, const Stored<Args>* __restrict... args) const {
-    const Logic logic = logic_;
-    for (int word = 0; word < call.lanes / 64; ++word) {
-      if (!is_dense(call, word)) continue;
-      const int64_t base = int64_t{word} * 64;
+  // The lanes in which the logic sees a null are computed again, one by one.
+  template <size_t... I>
+  static uint64_t run_all_lanes(const Logic logic, Word* const* args, Word& out, uint64_t active,
+                                std::index_sequence<I...>) {
+    using Slot = Stored<decltype(as_checked(std::declval<Result>()).value)>;
+    Slot* const results = static_cast<Slot*>(out.values);
+    const Vector vectors[] = {{args[I]->values, &args[I]->valid}...};
+    using Flag = FlagOfWidth<std::min({sizeof(Slot), sizeof(typename Parameter<Args>::Slot)...})>;
+    Flag outcomes[64], any = 0;
+    const auto store = [&](int lane, const auto& result) {
+      results[lane] = result.value;
       if constexpr (std::is_class_v<Result>) {
-        // Logic that can fail on doubles is a function such as a logarithm, not a plain operator.
-        if constexpr ((std::is_same_v<Args, double> && ...) && sizeof...(Args) == 1) read_ahead();
-        auto* __restrict out = call.out.data<Stored<decltype(Result::value)>>() + base;
-        uint8_t outcomes[64], any = 0;
-        for (int i = 0; i < 64; ++i) {
-          const Result result = logic(args[base + i]...);
-          out[i] = result.value;
-          outcomes[i] = static_cast<uint8_t>(result.outcome);
-          any |= outcomes[i];
-        }
-        for (uint64_t bits = any ? live(call, word) : 0; bits; bits &= bits - 1) {
-          const int i = std::countr_zero(bits);
-          if (outcomes[i]) record_outcome(call, word * 64 + i, Outcome{outcomes[i]});
-        }
-      } else {
-        auto* __restrict out = call.out.data<Stored<Result>>() + base;
-        for (int i = 0; i < 64; ++i) out[i] = logic(args[base + i]...);
+        any |= outcomes[lane] = static_cast<Flag>(result.outcome);
       }
+    };
+#pragma GCC ivdep
+    for (int lane = 0; lane < 64; ++lane) {
+      store(lane,
+            as_checked(logic(vectors[I].template data<typename Parameter<Args>::Slot>()[lane]...)));
     }
+    const uint64_t with_null = active & ((Parameter<Args>::kStrict ? 0 : ~args[I]->valid) | ...);
+    for (uint64_t bits = with_null; bits; bits &= bits - 1) {
+      const int lane = std::countr_zero(bits);
+      store(lane, as_checked(logic(Parameter<Args>(vectors, sizeof...(I), I)[lane]...)));
+    }
+    out.valid = ((Parameter<Args>::kStrict ? args[I]->valid : ~0ULL) & ...);
+    if (!any) return 0;
+    uint8_t narrowed[64];
+    std::copy_n(outcomes, 64, narrowed);
+    return record_outcomes(out, narrowed) & active;
   }
 
   Logic logic_;

@@ -20,17 +20,6 @@ bool equal_ignoring_ascii_case(Text left, Text right) {
   return std::ranges::equal(left, right, {}, ascii_lower, ascii_lower);
 }
 
-bool is_ascii(Text text) {
-  uint64_t seen = 0;
-  if (text.size() < 8) {
-    for (const char byte : text) seen |= static_cast<uint8_t>(byte);
-  } else {
-    for (size_t i = 0; i + 8 < text.size(); i += 8) seen |= load_word(text.data() + i);
-    seen |= load_word(text.data() + text.size() - 8);
-  }
-  return (seen & kHighBits) == 0;
-}
-
 bool is_valid_utf8(Text text) {
   if (is_ascii(text)) return true;
   for (size_t position = 0; position < text.size();) {

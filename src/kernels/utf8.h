@@ -16,7 +16,23 @@ constexpr char ascii_upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<c
 constexpr char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
 bool equal_ignoring_ascii_case(Text left, Text right);
 
-bool is_ascii(Text text);
+inline bool is_ascii(Text text) {
+  uint64_t seen = 0;
+  const auto see = [&]<class Part>(Part part, size_t position) {
+    std::memcpy(&part, text.data() + position, sizeof part);
+    seen |= part;
+  };
+  if (text.size() >= 8) {
+    for (size_t i = 0; i + 8 < text.size(); i += 8) see(uint64_t{}, i);
+    see(uint64_t{}, text.size() - 8);
+  } else if (text.size() >= 4) {
+    see(uint32_t{}, 0);
+    see(uint32_t{}, text.size() - 4);
+  } else {
+    for (const char byte : text) seen |= static_cast<uint8_t>(byte);
+  }
+  return (seen & 0x8080808080808080) == 0;
+}
 bool is_valid_utf8(Text text);
 int64_t count_code_points(Text text);
 // The byte at which code point `index` starts, or the size if there are not that many.

@@ -50,6 +50,10 @@ attribute = cast(Callable[[Any, str], Any], Primitive("attribute"))
 advance = cast(Callable[[Any], Any], Primitive("advance"))
 """The next item of a generator or an `unrolled` sequence, or `EXHAUSTED`."""
 
+next_use = cast(Callable[[], Any], Primitive("next_use"))
+"""(function, constant), if the caller at once passes this model's result and a constant to one of
+the functions that stand for instructions, and does nothing else with it. Else None."""
+
 raw_type = cast(Callable[[Any], Any], Primitive("raw_type"))
 """The `SparkType` of a raw value, even one that may be None. None for any other value."""
 
@@ -106,7 +110,10 @@ segment_item = cast(Callable[[Any, int, int], Any], Primitive("segment_item"))
 """(segment, position, column)"""
 
 new_segment = cast(Callable[[Any, int], Any], Primitive("new_segment"))
-"""(type, size)"""
+"""(type, size), of an array or a map."""
+
+new_struct = cast(Callable[..., Any], Primitive("new_struct"))
+"""(type, a raw value or None for each field)"""
 
 set_segment_item = cast(Callable[[Any, int, int, Any], None], Primitive("set_segment_item"))
 """(segment, position, column, raw value)"""

@@ -13,6 +13,7 @@ from broadhead.models.intrinsics import (
     kernel,
     narrow,
     new_segment,
+    new_struct,
     raw_type,
     refuse,
     relabel,
@@ -84,11 +85,13 @@ def _to_text(value: Any) -> Any:
     return str(value)
 
 
-def _store(segment: Any, position: int, column: int, value: Any, field: SparkField) -> None:
+def _to_field(value: Any, field: SparkField) -> Any:
     raw = to_spark(value, field.kind)
-    if not field.nullable and raw is None:
-        give_up()
-    set_segment_item(segment, position, column, raw)
+    return give_up() if not field.nullable and raw is None else raw
+
+
+def _store(segment: Any, position: int, column: int, value: Any, field: SparkField) -> None:
+    set_segment_item(segment, position, column, _to_field(value, field))
 
 
 def _to_array(values: Any, kind: SparkType) -> Any:
@@ -119,7 +122,8 @@ def to_struct(value: Any, kind: SparkType) -> Any:
             for name, field in zip(unrolled(value._names), unrolled(kind.fields)):
                 if name != field.name:
                     give_up()
-    segment = new_segment(kind, 1)
-    for k, field in enumerate(unrolled(kind.fields)):
-        _store(segment, 0, k, value.get(field.name) if by_name else value[k], field)
-    return segment
+    raws = [
+        _to_field(value.get(field.name) if by_name else value[k], field)
+        for k, field in enumerate(unrolled(kind.fields))
+    ]
+    return new_struct(kind, *raws)

@@ -17,6 +17,7 @@ from broadhead.models.intrinsics import (
     is_static,
     kernel,
     new_segment,
+    next_use,
     refuse,
     relabel,
     set_segment_item,
@@ -34,6 +35,7 @@ Method = Callable[..., Any]
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
 _ASCII_SPACES = b" \t\n\r\v\f"
 _END = sys.maxsize
+_MOST_PARTS = 12  # that `split` finds one at a time
 
 
 def _raw(text: Any) -> Any:
@@ -153,11 +155,48 @@ def _as_text(text: Any) -> Any:
     return text if type_of(text) is str else kernel.as_plain_text(text)
 
 
+@static
+def _split_plan(use: Any, separator: Any, limit: int) -> tuple[int, int, int, bool] | None:
+    """The arguments of `_wanted_parts`, if the list would only be unpacked or indexed once."""
+    if use is None or type(separator) is not str or len(separator) != 1:
+        return None
+    name, number = use[0].__name__, use[1]
+    if name not in ("unpack", "getitem") or type(number) is not int or not separator.isascii():
+        return None
+    unpacks = name == "unpack"
+    count = number if unpacks else number + 1
+    is_last = number == -1 and limit < 0
+    if not is_last and not 0 < count <= (_MOST_PARTS if limit < 0 else min(limit + 1, _MOST_PARTS)):
+        return None
+    return ord(separator), count, limit, unpacks
+
+
+def _wanted_parts(text: Any, separator: int, count: int, limit: int, unpacks: bool) -> Any:
+    """The first parts, or with no count the last. An empty tuple makes the caller raise."""
+    if count == 0:
+        return (kernel.str_last_part(separator, text),)
+    parts: Any = ()
+    for _ in unrolled(tuple(range(count - 1))):
+        parts = (*parts, kernel.str_first_part(separator, text))
+        text = kernel.str_after_part(text, parts[-1])
+        if text is None:
+            return ()
+    if count == limit + 1:
+        return (*parts, text)
+    last = kernel.str_first_part(separator, text)
+    return () if unpacks and kernel.str_after_part(text, last) is not None else (*parts, last)
+
+
 def _splitter(from_end: bool) -> Method:
     def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
         limit = operator.index(maxsplit)
         if sep is None:
             return _list_like(self, kernel.str_split_words(_as_text(self), limit, from_end))
+        use = next_use()
+        if not from_end and type_of(self) is str and is_constant((sep, limit)):
+            plan = _split_plan(use, sep, limit)
+            if plan is not None:
+                return _wanted_parts(self, *plan)
         return _list_like(self, kernel.str_split(_raw(self), _argument(self, sep), limit, from_end))
 
     return split

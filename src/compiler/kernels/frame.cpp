@@ -97,30 +97,6 @@ KernelPtr make_flatten(KernelRequest& request) {
   });
 }
 
-// The one row of a struct, for all the lanes at once.
-class PackKernel final : public Kernel {
- public:
-  void run(KernelCall& call) const override {
-    auto* fields = call.arena.allocate<Vector>(call.arg_count);
-    for (int k = 0; k < call.arg_count; ++k) {
-      const Vector& field = call.args[k];
-      fields[k] = new_vector(call.arena, field.width, call.lanes, false);
-      std::memcpy(fields[k].values, field.values, size_t{1} * call.lanes * field.width);
-    }
-    for_each_lane(call.active, call.words(),
-                  [&](int lane) { call.out.data<Segment>()[lane] = {fields, lane, 1}; });
-    for (int word = 0; word < call.words(); ++word) call.out.valid[word] |= call.active[word];
-  }
-};
-
-// Of fields that are not None.
-KernelPtr make_pack(KernelRequest& request) {
-  std::vector<Field> fields;
-  for (const TypePtr& type : request.types) fields.push_back({"", type});
-  request.result = struct_type(std::move(fields));
-  return share_kernel(new PackKernel);
-}
-
 }  // namespace
 
 void add_frame_kernels(KernelRegistry& r) {
@@ -130,7 +106,6 @@ void add_frame_kernels(KernelRegistry& r) {
   r.add("has_null_slot", "any -> bool", scalar_kernel<has_null_slot>());
   r.add("repeat_positions", "[int] -> [int]", scalar_kernel<repeat_positions>());
   r.add_factory("flatten_segments", "any -> any", make_flatten);
-  r.add_factory("pack_fields", "any ... -> any", make_pack);
 }
 
 }  // namespace broadhead::compiler

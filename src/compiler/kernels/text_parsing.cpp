@@ -48,7 +48,8 @@ int base_of_prefix(Text text) {
   return letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
 }
 
-Checked<int64_t> parse_any_int(Text text, int64_t base) {
+[[gnu::noinline]] Checked<int64_t> parse_any_int(Arena& arena, Text text, int64_t base) {
+  text = plain_spelling(arena, text);
   if (base < 0 || base == 1 || base > 36) return Outcome::Fail;
   if (text.size() > kMaxSafeDigits) return Outcome::GiveUp;
   const bool negative = remove_sign(text);
@@ -93,7 +94,7 @@ Checked<int64_t> parse_any_int(Text text, int64_t base) {
   return count;
 }
 
-Checked<int64_t> parse_int(Arena& arena, Text text, int64_t base) {
+[[gnu::always_inline]] inline Checked<int64_t> parse_int(Arena& arena, Text text, int64_t base) {
   Text rest = text;
   const bool negative = remove_sign(rest);
   uint64_t value = 0;
@@ -101,7 +102,7 @@ Checked<int64_t> parse_int(Arena& arena, Text text, int64_t base) {
       base == 10 && rest.empty() && count > 0 && count <= 18) {
     return static_cast<int64_t>(negative ? -value : value);
   }
-  return parse_any_int(plain_spelling(arena, text), base);
+  return parse_any_int(arena, text, base);
 }
 
 Checked<double> parse_any_float(Arena& arena, Text text) {

@@ -58,9 +58,19 @@ inline Text drop_trailing(Text text, bool spaces) {
   return text;
 }
 
-Text strip_spaces(Text text, int64_t side) {
-  if (Side(side) != Side::Right) text = drop_leading(text, true);
-  return Side(side) == Side::Left ? text : drop_trailing(text, true);
+[[gnu::noinline]] Text strip_any_spaces(Text text, Side side) {
+  if (side != Side::Right) text = drop_leading(text, true);
+  return side == Side::Left ? text : drop_trailing(text, true);
+}
+
+// Mostly the ends are blanks, and then visible ASCII.
+[[gnu::always_inline]] inline Text strip_spaces(Text text, int64_t side) {
+  const char *start = text.data(), *end = start + text.size();
+  while (Side(side) != Side::Right && start < end && *start == ' ') ++start;
+  while (Side(side) != Side::Left && start < end && end[-1] == ' ') --end;
+  const auto is_visible = [](char c) { return static_cast<signed char>(c) > ' '; };
+  const bool is_done = start == end || (is_visible(*start) && is_visible(end[-1]));
+  return is_done ? Text(start, end) : strip_any_spaces({start, end}, Side(side));
 }
 
 Text strip_characters(Text text, Text characters, int64_t side) {
@@ -104,6 +114,25 @@ Checked<Segment> split(Arena& arena, Text text, Text separator, int64_t limit, b
   parts.add(text);
   if (from_end) parts.reverse();
   return parts.finish();
+}
+
+KernelPtr make_first_part(KernelRequest& request) {
+  return scalar_kernel([separator = static_cast<char>(request.integer(0))](Text text) {
+    return Text(text.data(), std::min(text.find(separator), text.size()));
+  });
+}
+
+KernelPtr make_last_part(KernelRequest& request) {
+  return scalar_kernel([separator = static_cast<char>(request.integer(0))](Text text) {
+    return text.substr(text.rfind(separator) + 1);
+  });
+}
+
+// What follows the first part and its separator of one byte; null if there is no separator.
+Checked<Text> after_part(Text text, Text part) {
+  if (part.size() == text.size()) return Outcome::Null;
+  text.remove_prefix(part.size() + 1);
+  return text;
 }
 
 // The size of the line break that starts the text, or 0.
@@ -181,6 +210,9 @@ void add_text_parts_kernels(KernelRegistry& registry) {
   registry.add("bytes_strip", "bytes bytes int -> bytes", scalar_kernel<strip_bytes>());
   registry.add("str_split_words", "str int bool -> [str]", scalar_kernel<split_words>());
   registry.add("str_split", "str str int bool -> [str]", scalar_kernel<split>(), "ValueError");
+  registry.add_factory("str_first_part", "const str -> str", make_first_part);
+  registry.add_factory("str_last_part", "const str -> str", make_last_part);
+  registry.add("str_after_part", "str str -> str?", scalar_kernel<after_part>());
   registry.add("str_splitlines", "str bool -> [str]", scalar_kernel<split_lines>());
   registry.add("str_add", "str str -> str", scalar_kernel<add>());
   registry.add("str_concatenate", "str ... -> str", scalar_kernel<concatenate>());

@@ -30,9 +30,8 @@ bool has_native_loop(const UdfSite& site, const TaskContext& task) {
   const ProgramPtr program = compiled ? compiled->program(0, task.query) : nullptr;
   for (BlockId id = 0; program && id < std::ssize(program->blocks); ++id) {
     const Block& block = program->blocks[id];
-    if (block.exit == Exit::Jump && block.next <= id &&
-        program->blocks[block.next].exit != Exit::Mark) {
-      return true;
+    for (const BlockId next : {block.next, block.otherwise}) {
+      if (next != kNoBlock && next <= id && program->blocks[next].exit != Exit::Mark) return true;
     }
   }
   return false;

@@ -5,7 +5,7 @@
 
 namespace broadhead {
 
-// One task's calls of a function on whole groups, at most `kMaxLanes` at a time.
+// One task's calls of a function on whole groups, at most `kStepLanes` at a time.
 class GroupCaller {
  public:
   GroupCaller(UdfSite& site, const TaskContext& task)

@@ -56,7 +56,7 @@ NextGroups in_large_steps(NextGroups next, const Settings& settings) {
       if (!waiting) break;
       count += waiting->keys.rows;
       bytes += byte_size(*waiting);
-      if (!parts.empty() && (count > kMaxLanes || bytes > most_bytes)) break;
+      if (!parts.empty() && (count > kStepLanes || bytes > most_bytes)) break;
       parts.push_back(*std::exchange(waiting, std::nullopt));
     }
     return parts.empty() ? std::nullopt : std::optional(joined(parts));

@@ -16,7 +16,7 @@ int64_t byte_size(const Groups& groups) {
 std::optional<Groups> GroupSteps::next() {
   if (next_ == keys_.rows) return std::nullopt;
   int32_t end = next_ + 1;
-  const int64_t last = std::min<int64_t>(keys_.rows, next_ + kMaxLanes);
+  const int64_t last = std::min<int64_t>(keys_.rows, next_ + kStepLanes);
   while (end < last && rows_in(next_, end + 1) <= settings_.python_batch_rows) ++end;
   const int64_t max_bytes = std::min(settings_.python_batch_bytes, max_group_bytes(settings_));
   while (true) {

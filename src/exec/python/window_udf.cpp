@@ -13,7 +13,7 @@ Column over_partitions(UdfSite& site, const Batch& args, std::span<const int32_t
   for (size_t first = 0, end; first + 1 < partitions.size(); first = end) {
     const int32_t start = partitions[first];
     std::vector<int32_t> offsets = {0, partitions[first + 1] - start};
-    for (end = first + 1; end + 1 < partitions.size() && end - first < kMaxLanes &&
+    for (end = first + 1; end + 1 < partitions.size() && end - first < kStepLanes &&
                           partitions[end + 1] - start <= task.query.settings.python_batch_rows;) {
       offsets.push_back(partitions[++end] - start);
     }
@@ -46,7 +46,7 @@ Column over_frames(UdfSite& site, const Batch& args, const WindowRows& rows,
     frames.ranges.push_back({begin, std::max(begin, bounds.end[row])});
     step_rows += frames.ranges.back().size();
     if (is_native &&
-        (frames.ranges.size() == kMaxLanes || step_rows >= kStepRows || row + 1 == args.rows)) {
+        (frames.ranges.size() == kStepLanes || step_rows >= kStepRows || row + 1 == args.rows)) {
       parts.push_back(without_garbage(caller.call(step, interpret)));
       frames = {args, {}};
       step_rows = 0;

@@ -1,6 +1,7 @@
 #include "expr/functions/coercion.h"
 #include "expr/functions/number_dispatch.h"
 #include "expr/functions/registry.h"
+#include "kernels/bits.h"
 
 namespace broadhead {
 namespace {
@@ -20,15 +21,13 @@ class NullTestKernel final : public Kernel {
         continue;
       }
       for (int i = 0; i < 64; i += 8) {
-        const uint64_t bit_per_byte = (results >> i & 0xFF) * kOnes & 0x8040201008040201;
-        const uint64_t bytes = (bit_per_byte + 0x7F * kOnes) >> 7 & kOnes;
+        const uint64_t bytes = unpack_flags(results >> i);
         std::memcpy(out + i, &bytes, sizeof(bytes));
       }
     }
   }
 
  private:
-  static constexpr uint64_t kOnes = 0x0101010101010101;
   uint64_t flip_;
 };
 

@@ -5,19 +5,20 @@
 #include "expr/functions/registry.h"
 #include "expr/functions/value_text.h"
 #include "kernels/scalar_kernel.h"
+#include "kernels/structs.h"
 
 namespace broadhead {
 namespace {
 
 // Builds the nested values of a whole step on shared flat columns, and not one allocation each.
-// Argument i goes to column i % columns, so a struct has one row, and an array one column.
+// Argument i goes to column i % columns, of which an array has one and a map two.
 class NestKernel final : public Kernel {
  public:
   explicit NestKernel(TypePtr type) : type_(std::move(type)) {}
 
   void run(KernelCall& call) const override {
     const auto columns = static_cast<int>(type_->fields.size());
-    const int32_t size = type_->id == TypeId::Struct ? 1 : call.arg_count / columns;
+    const int32_t size = call.arg_count / columns;
     int32_t lanes = 0, next = 0;
     for_each_lane(call.active, call.words(), [&](int) { ++lanes; });
     const Segment all = new_segment(call.arena, *type_, lanes * size);
@@ -37,7 +38,8 @@ class NestKernel final : public Kernel {
 };
 
 ExprPtr nest_arguments(const char* op, TypePtr type, Exprs values) {
-  KernelPtr kernel = share_kernel(new NestKernel(type));
+  KernelPtr kernel =
+      type->id == TypeId::Struct ? struct_kernel() : share_kernel(new NestKernel(type));
   return call(op, std::move(type), std::move(kernel), std::move(values), Nullable::Never);
 }
 

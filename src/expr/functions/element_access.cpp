@@ -1,7 +1,7 @@
 #include "expr/functions/coercion.h"
 #include "expr/functions/nested.h"
 #include "expr/functions/registry.h"
-#include "kernels/slot_width.h"
+#include "kernels/structs.h"
 #include "kernels/utf8.h"
 
 namespace broadhead {
@@ -37,16 +37,6 @@ ExprPtr extract_field(const ExprPtr& value, Text name, const Settings& settings)
   }
   const ExprPtr element = element_variable(*value);
   return transform(value, element->column, 0, extract_field(element, name, settings));
-}
-
-KernelPtr field_kernel(const Type& type, int field) {
-  return with_slot_width(type.slot_width(), [field]<class Slot>(Slot) {
-    return scalar_kernel([field](Segment row) -> Checked<Slot> {
-      const Vector& column = row.columns[field];
-      if (!column.is_valid(row.start)) return Outcome::Null;
-      return column.data<Slot>()[row.start];
-    });
-  });
 }
 
 ExprPtr map_value(FunctionCall& call) {
@@ -128,8 +118,9 @@ Error index_of_zero() {
 
 ExprPtr struct_field(const ExprPtr& row, int field) {
   const Field& wanted = row->type->fields[field];
-  return call("field " + std::to_string(field), wanted.type, field_kernel(*wanted.type, field),
-              {row}, wanted.nullable ? Nullable::Always : Nullable::IfAnyArgumentIs);
+  return call("field " + std::to_string(field), wanted.type,
+              field_kernel(field, wanted.type->slot_width()), {row},
+              wanted.nullable ? Nullable::Always : Nullable::IfAnyArgumentIs);
 }
 
 ExprPtr map_column(const ExprPtr& map, int column) {

@@ -7,7 +7,15 @@ from pyspark.errors import PySparkRuntimeError
 
 from broadhead.models.frames.columns import Filled, Input, Received
 from broadhead.models.frames.frame import Frame
-from broadhead.models.intrinsics import give_up, item, kernel, refuse, relabel, type_of, unrolled
+from broadhead.models.intrinsics import (
+    give_up,
+    item,
+    new_struct,
+    refuse,
+    relabel,
+    type_of,
+    unrolled,
+)
 from broadhead.models.registry import static
 from broadhead.models.spark_types import SparkField, SparkType
 from broadhead.worker.results import match_columns
@@ -47,4 +55,5 @@ def frame_to_spark(frame: Any, result: SparkType, allow_extra_columns: bool) -> 
         (nulls if place < 0 else item(frame._columns, place)).to_spark(field)
         for place, field in unrolled(sources)
     ]
-    return relabel(kernel.pack_fields(*arrays), result)
+    fields = zip(unrolled(arrays), unrolled(result.fields))
+    return new_struct(result, *[relabel(array, field.kind) for array, field in fields])

@@ -34,6 +34,7 @@ from broadhead.models.intrinsics import (
     model_of,
     narrow,
     new_segment,
+    new_struct,
     refuse,
     relabel,
     set_segment_item,
@@ -164,11 +165,11 @@ def _struct_to_spark(value: Any, kind: SparkType) -> Any:
     by_name = type_of(value) is dict
     if not by_name and len(value) != len(kind.fields):
         give_up()
-    row = new_segment(kind, 1)
+    raws = []
     for k, field in enumerate(unrolled(kind.fields)):
         raw = scalar_to_spark(value.get(field.name) if by_name else value[k], field.kind)
-        set_segment_item(row, 0, k, _require_nullable(raw, field.nullable))
-    return row
+        raws.append(_require_nullable(raw, field.nullable))
+    return new_struct(kind, *raws)
 
 
 def _map_to_spark(value: Any, kind: SparkType) -> Any:

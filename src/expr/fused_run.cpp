@@ -1,0 +1,130 @@
+#include "expr/fused_run.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "kernels/masked_copy.h"
+
+namespace broadhead {
+namespace {
+
+// The words of more would not fit the nearest cache.
+constexpr size_t kMaxInstructions = 40;
+
+// With fewer than three lanes, a word is not worth computing whole.
+bool is_dense(uint64_t lanes) {
+  lanes &= lanes - 1;
+  return (lanes & (lanes - 1)) != 0;
+}
+
+}  // namespace
+
+void* allocate_register(Arena& arena, int width, int lanes) {
+  struct alignas(64) CacheLine {
+    std::byte bytes[64];
+  };
+  return arena.allocate<CacheLine>((lanes * width + kGapBytes) / sizeof(CacheLine));
+}
+
+struct FusedRun::Usage {
+  explicit Usage(const Program& program)
+      : reads(program.widths.size()), is_constant(program.widths.size()) {
+    for (const Block& block : program.blocks) {
+      for (const Instruction& instruction : block.instructions) {
+        for (const Reg reg : instruction.args) ++reads[reg];
+      }
+      for (const Move& move : block.moves) ++reads[move.from];
+      if (block.otherwise != kNoBlock) ++reads[block.condition];
+    }
+    for (const Reg reg : program.outputs) ++reads[reg];
+    for (const auto& constant : program.constants) is_constant[constant.first] = true;
+  }
+
+  std::vector<int> reads;
+  std::vector<bool> is_constant;
+};
+
+std::vector<std::vector<FusedRun>> FusedRun::find_all(const Program& program, Arena& arena) {
+  const Usage usage(program);
+  std::vector<std::vector<FusedRun>> runs(program.blocks.size());
+  for (size_t id = 0; id < runs.size(); ++id) {
+    const std::span<const Instruction> all = program.blocks[id].instructions;
+    for (size_t begin = 0, end = 0; begin < all.size(); begin = end = std::max(end, begin + 1)) {
+      const size_t limit = std::min(all.size(), begin + kMaxInstructions);
+      while (end < limit && all[end].kernel->word_form().run) ++end;
+      if (end == begin) continue;
+      runs[id].push_back({program, all.subspan(begin, end - begin), usage, arena});
+      runs[id].back().begin = begin;
+      runs[id].back().end = end;
+    }
+  }
+  return runs;
+}
+
+FusedRun::FusedRun(const Program& program, std::span<const Instruction> instructions,
+                   const Usage& usage, Arena& arena) {
+  std::unordered_map<Reg, Word*> words;
+  std::unordered_map<Reg, int> reads;
+  for (const Instruction& instruction : instructions) {
+    Word** const args = arena.allocate<Word*>(instruction.args.size());
+    for (Word** arg = args; const Reg reg : instruction.args) {
+      ++reads[reg];
+      Word*& word = words[reg];
+      if (!word) {
+        word = arena.allocate<Word>(1);
+        inputs_.push_back({reg, word, usage.is_constant[reg] ? 0 : 64 * program.widths[reg]});
+      }
+      *arg++ = word;
+    }
+    const int width = program.widths[instruction.out];
+    void* const slots = std::memset(allocate_register(arena, width, 64), 0, size_t{64} * width);
+    Word* const out = words[instruction.out] = new (arena.allocate<Word>(1)) Word{slots, 0};
+    steps_.push_back({instruction.kernel->word_form(), instruction.kernel.get(), args, out});
+  }
+  for (size_t k = 0; k < steps_.size(); ++k) {
+    const Reg reg = instructions[k].out;
+    if (reads[reg] < usage.reads[reg])
+      outputs_.push_back({reg, steps_[k].out, steps_[k].out->values});
+  }
+}
+
+void FusedRun::run(const Vector* registers, int lanes, uint64_t* active, uint64_t* answered) const {
+  Readahead& ahead = Readahead::of_this_thread();
+  std::fill_n(answered, word_count(lanes), 0);
+  for (int word = 0; word < lanes / 64; ++word) {
+    if (!is_dense(active[word])) continue;
+    answered[word] = run_word(registers, word, active[word], ahead);
+    active[word] &= ~answered[word];
+  }
+}
+
+inline uint64_t FusedRun::run_word(const Vector* registers, int word, uint64_t active,
+                                   Readahead& ahead) const {
+  const auto slots_of = [=](const Vector& reg) {
+    return reg.data<char>() + int64_t{word} * 64 * reg.width;
+  };
+  for (const Input& input : inputs_) {
+    const Vector& reg = registers[input.reg];
+    *input.word = {reg.data<char>() + int64_t{word} * input.stride, reg.valid[word]};
+  }
+  const bool is_full = active == ~0ULL;
+  for (const Output& output : outputs_) {
+    output.word->values = is_full ? slots_of(registers[output.reg]) : output.spare;
+  }
+  for (const Step& step : steps_) {
+    step.form.is_costly ? ahead.fetch<8>() : ahead.fetch<2>();
+    if (const uint64_t stopped = step.form.run(*step.kernel, step.args, *step.out, active))
+        [[unlikely]] {
+      active &= ~stopped;
+      if (!active) return 0;
+    }
+  }
+  for (const Output& output : outputs_) {
+    const Vector& reg = registers[output.reg];
+    reg.valid[word] = (reg.valid[word] & ~active) | (output.word->valid & active);
+    if (!is_full) copy_masked(slots_of(reg), output.spare, reg.width, &active, 64);
+  }
+  return active;
+}
+
+}  // namespace broadhead
