@@ -1,7 +1,7 @@
 """The native module, defined in src/module/."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyspark.sql import Row
@@ -14,6 +14,7 @@ def stop_workers() -> None: ...
 def become_worker() -> None: ...
 def function_families() -> list[tuple[str, list[str]]]: ...
 def route_ctrl_c_to_main_thread() -> None: ...
+def set_profiling(is_on: bool, /) -> None: ...
 def shut_down() -> None: ...
 def is_time_zone(name: str, /) -> bool: ...
 
@@ -60,12 +61,67 @@ class Rows:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
     def to_list(self) -> list[Row]: ...
 
+class Origin:
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    kernel: str
+
+class FunctionView:
+    name: str
+    kind: int
+    deterministic: bool
+    snapshot: Snapshot
+    reason: str
+    is_pure: bool  # as far as the compiler has shown
+    instructions: list[Origin]
+    rows: int
+    native_rows: int
+    worker_seconds: float
+    native_seconds: float
+    marks: list[tuple[Origin, str, int]]  # where, why if that is known, and how many lanes
+    group_counts: list[int]  # by the bit length of a group's number of rows
+    grouped_rows: int
+    largest_groups: list[tuple[tuple[Any, ...], int]]
+
+class OperatorView:
+    parent: int
+    name: str
+    detail: str
+    movement: str
+    columns: list[tuple[str, str]]
+    functions: list[FunctionView]
+    estimated_rows: float
+    rows: int
+    seconds: float
+    bytes: int
+    spilled: int
+
+class Progress:
+    seconds: float
+    stage_name: str
+    stage: int
+    stages: int
+    rows: int
+    share: float
+    slowest: FunctionView | None
+
+class QueryRun:
+    seconds: float
+    error: str
+    operator_count: int
+    operators: list[OperatorView]
+    functions: list[FunctionView]
+
 class Engine:
+    def __init__(self, new_watcher: Callable[[], object], /) -> None: ...
     def analyse(self, message: dict[str, Any], settings: Settings, /) -> Relation: ...
-    def explain(self, relation: Relation, settings: Settings, optimised: bool, /) -> str: ...
-    def udf_records(
-        self, relation: Relation, settings: Settings, /
-    ) -> list[tuple[str, int, str, int, int]]: ...
+    def outline(
+        self, relation: Relation, settings: Settings, optimised: bool, /
+    ) -> list[OperatorView]: ...
+    def functions(self, relation: Relation, settings: Settings, /) -> list[FunctionView]: ...
     def interrupt(self) -> None: ...
     def create_view(self, name: str, relation: Relation, replace: bool, /) -> None: ...
     def drop_view(self, name: str, /) -> bool: ...

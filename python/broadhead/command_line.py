@@ -1,6 +1,7 @@
 """The `broadhead` command."""
 
 import argparse
+import contextlib
 import gc
 import os
 import re
@@ -36,6 +37,8 @@ def main() -> None:
     on_spark = args.engine == "spark" or (args.engine is None and is_cluster)
     if flags and not on_spark:
         run.error(f"{next(iter(flags))} needs --engine spark, or a cluster as the master")
+    if args.profile is not None and on_spark:
+        run.error("--profile needs the embedded engine: on Spark, use its UI and udf_report")
     try:
         source = b"" if on_spark and is_remote_file(args.job) else Path(args.job).read_bytes()
     except OSError as error:
@@ -56,7 +59,15 @@ def main() -> None:
         install({"spark.app.name": job.name} | settings)
     except PySparkException as error:
         run.error(str(error))
-    run_as_main(job, source, args.arguments)
+    with contextlib.ExitStack() as around_job:
+        if args.profile is not None:
+            from broadhead.profile import profiling
+
+            try:
+                around_job.enter_context(profiling(args.profile, job.name, until_exit=True))
+            except ValueError as error:
+                run.error(str(error))
+        run_as_main(job, source, args.arguments)
 
 
 def _add_options(run: argparse.ArgumentParser) -> None:
@@ -79,6 +90,7 @@ def _add_options(run: argparse.ArgumentParser) -> None:
         choices=["embedded", "spark"],
         help="what runs the queries (default: embedded, unless the master is a cluster)",
     )
+    run.add_argument("--profile", metavar="FILE", help="write an HTML page of where the time went")
     run.add_argument("job", help="the Python file to run")
     run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to the job")
     passed_on = run.add_argument_group("on Spark, passed to spark-submit")

@@ -1,26 +1,25 @@
 """One session's core and settings."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
-from pyspark.errors import PySparkValueError
 from pyspark.sql import Row
 from pyspark.sql.types import StructType
 
 from broadhead import _core, ctrl_c, files
 from broadhead.configuration import Configuration
 from broadhead.errors import spark_error
+from broadhead.explain import explain
 from broadhead.messages import Message, type_handle
 from broadhead.tables.session_catalog import SessionCatalog
-
-_EXPLAIN_MODES = ["simple", "extended", "codegen", "cost", "formatted"]
 
 
 class Engine:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.conf = Configuration(options)
-        self._core: _core.Engine | None = _core.Engine()
+        self._core: _core.Engine | None = _core.Engine(functools.partial(_new_watcher, self.conf))
         self.catalog = SessionCatalog(self)
 
     @property
@@ -83,16 +82,13 @@ class Engine:
         return table.rename_columns(relation.columns)
 
     def explain(self, relation: _core.Relation, mode: str) -> str:
-        """Every mode but `extended` shows only the plan that runs."""
-        if mode.lower() not in _EXPLAIN_MODES:
-            parameters = {"arg_name": "mode", "allowed_values": str(_EXPLAIN_MODES)}
-            raise PySparkValueError(errorClass="VALUE_NOT_ALLOWED", messageParameters=parameters)
-        sections = [("Analyzed Logical Plan", False)] if mode.lower() == "extended" else []
-        settings = self.conf.settings
-        return "\n".join(
-            f"== {title} ==\n{self.core.explain(relation, settings, optimised).rstrip()}\n"
-            for title, optimised in [*sections, ("Physical Plan", True)]
-        )
+        return explain(self.core, relation, self.conf.settings, mode)
+
+
+def _new_watcher(conf: Configuration) -> object:
+    from broadhead.watcher import Watcher
+
+    return Watcher(conf)
 
 
 def local_relation(table: pa.Table, schema: StructType) -> Message:

@@ -30,8 +30,6 @@ KIND_NAMES = {
     253: "arrow window",
     254: "arrow aggregate",
 }
-COMPILER_IS_OFF = "spark.broadhead.compile is false"
-_HEALTHY_NATIVE_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class UdfRecord:
     kind: str
     tier: Literal["native", "python"]
     reason: str  # why it runs in Python; empty if it is native
-    advice: str  # empty if there is nothing to do
+    advice: str  # a line for each thing to change, from "file:line: "; empty if there is none
     native_share: float | None  # of the rows that it has run on; None before it has run
 
 
@@ -52,32 +50,20 @@ def udf_record(
     reason: str,
     rows: int,
     native_rows: int,
+    run: _core.FunctionView | None = None,
 ) -> UdfRecord:
-    """`kind` is PySpark's number for it."""
-    share = native_rows / rows if rows else None
-    advice = _advice(KIND_NAMES[kind], reason, share, reason != COMPILER_IS_OFF)
+    """`kind` is PySpark's number for it. `run` has what only the embedded engine measures."""
+    from broadhead.advice.review import Review  # not needed at every program's start
+
+    review = Review(snapshot, KIND_NAMES[kind], deterministic, reason)
+    advice = "\n".join(map(str, review.of_code + (review.of_run(run) if run else [])))
     tier: Literal["native", "python"] = "python" if reason else "native"
+    share = native_rows / rows if rows else None
     return UdfRecord(name, KIND_NAMES[kind], tier, reason, advice, share)
 
 
 def udf_records(engine: Engine, relation: _core.Relation) -> list[UdfRecord]:
-    settings = engine.conf.settings
-    records = []
-    for name, kind, reason, rows, native_rows in engine.core.udf_records(relation, settings):
-        share = native_rows / rows if rows else None
-        advice = _advice(KIND_NAMES[kind], reason, share, settings.compile)
-        tier: Literal["native", "python"] = "python" if reason else "native"
-        records.append(UdfRecord(name, KIND_NAMES[kind], tier, reason, advice, share))
-    return records
-
-
-def _advice(kind: str, reason: str, native_share: float | None, compiler_is_on: bool) -> str:
-    if not compiler_is_on:
-        return "Set spark.broadhead.compile to true."
-    if reason and not kind.startswith("arrow"):
-        return "Replace what the reason names, or move it to a function of its own."
-    if reason:
-        return "If a built-in function or a row UDF can do the same work, use that."
-    if native_share is not None and native_share < _HEALTHY_NATIVE_SHARE:
-        return "Many rows ran again in Python. Look for integers past 64 bits, or rare values."
-    return ""
+    return [
+        udf_record(f.snapshot, f.name, f.kind, f.deterministic, f.reason, f.rows, f.native_rows, f)
+        for f in engine.core.functions(relation, engine.conf.settings)
+    ]

@@ -140,6 +140,7 @@ DEFAULTS = {
     "spark.sql.session.localRelationSizeLimit": "3221225472",
     "spark.sql.sources.default": "parquet",
     "spark.sql.sources.partitionOverwriteMode": "STATIC",
+    "spark.ui.showConsoleProgress": "true",
 }
 
 # Settings that change answers, of which only Spark's default is built.

@@ -4,7 +4,10 @@
 
 #include <nanobind/nanobind.h>
 
+#include <string>
 #include <vector>
+
+#include "expr/marks.h"
 
 namespace broadhead::compiler {
 
@@ -83,7 +86,10 @@ struct Code {
   bool takes_rest = false, takes_keywords = false;
   bool is_model = false;  // ours, rather than the user's
 
+  std::string file;
+
   int line(int position) const;
+  Origin origin(int position) const;
 };
 
 // `operators` is the module of the functions that stand for instructions.

@@ -351,10 +351,21 @@ int Code::line(int position) const {
                           2 * operations[position].offset);
 }
 
+Origin Code::origin(int position) const {
+  Origin origin{file};
+  PyCode_Addr2Location(reinterpret_cast<PyCodeObject*>(object.ptr()),
+                       2 * operations[position].offset, &origin.line, &origin.column,
+                       &origin.end_line, &origin.end_column);
+  return origin;
+}
+
 Code decode(nb::handle code_object, nb::handle operators) {
   Code code;
   code.object = nb::borrow(code_object);
   const auto* raw = reinterpret_cast<const PyCodeObject*>(code_object.ptr());
+  const nb::object file = nb::steal(PyUnicode_EncodeFSDefault(raw->co_filename));
+  if (!file) throw nb::python_error();
+  code.file = PyBytes_AS_STRING(file.ptr());
   code.local_count = raw->co_nlocalsplus;
   code.free_count = raw->co_nfreevars;
   code.positional_count = raw->co_argcount;

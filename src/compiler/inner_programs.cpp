@@ -36,7 +36,7 @@ Sym inner_input(Interpreter& inner, InnerInput input, const Type* type, bool opt
 
 InnerProgram::InnerProgram(Interpreter& outer, const Sym& segment, const Syms& values,
                            bool may_append)
-    : interpreter(outer.compilation, outer.site()),
+    : interpreter(outer.compilation, outer.site(), outer.origin()),
       outer_registers{segment.index},
       owns_list{false},
       outer_(outer) {

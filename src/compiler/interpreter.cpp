@@ -20,8 +20,11 @@ std::string text_of(PyObject* string) { return std::string(slot_value(string).as
 
 }  // namespace
 
-Interpreter::Interpreter(Compilation& compilation, uint64_t site)
-    : compilation(compilation), site_(site), marked_(builder.new_block()) {
+Interpreter::Interpreter(Compilation& compilation, uint64_t site, Origin outer)
+    : compilation(compilation),
+      site_(site),
+      outer_(std::move(outer)),
+      marked_(builder.new_block()) {
   builder.block(marked_).exit = Exit::Mark;
 }
 
@@ -45,14 +48,18 @@ ProgramPtr Interpreter::run(const Sym& callee, const Syms& arguments,
   return builder.finish();
 }
 
-std::string Interpreter::location() {
+Origin Interpreter::origin() {
   for (auto root = graph().roots.rbegin(); root != graph().roots.rend(); ++root) {
     const Object& user = graph()[*root];
     // A frame that has just returned has no code.
-    if (user.code && !user.code->is_model)
-      return "line " + std::to_string(user.code->line(user.position)) + " ";
+    if (user.code && !user.code->is_model) return user.code->origin(user.position);
   }
-  return "";
+  return outer_;
+}
+
+std::string Interpreter::location() {
+  const Origin place = origin();
+  return place.file.empty() ? "" : "line " + std::to_string(place.line) + " ";
 }
 
 Sym Interpreter::pop() {
@@ -307,7 +314,11 @@ void Interpreter::raise(PyObject* type) {
 }
 
 void Interpreter::raise(const Sym& exception) {
-  if (!may_catch()) return give_up();
+  if (!may_catch()) {
+    const Object* raised = graph().find(exception, Object::Kind::Instance);
+    PyObject* type = raised ? raised->owner : exception.object;
+    return give_up(type && PyExceptionClass_Check(type) ? raises_text(type) : "");
+  }
   if (exception.is_constant() && PyExceptionClass_Check(exception.object) &&
       compilation.link_call(exception.object).link == Link::Exception) {
     return raise(exception.object);
@@ -325,6 +336,10 @@ void Interpreter::raise(const Sym& exception) {
   if (op.handler_takes_offset) push(Sym::none());
   push(exception);
   go_to(op.handler);
+}
+
+std::string raises_text(PyObject* type) {
+  return "raises `" + std::string(PyExceptionClass_Name(type)) + "`";
 }
 
 std::string display_name(Compilation& compilation, nb::handle object) {

@@ -34,7 +34,8 @@ struct Arguments {
 class Interpreter {
  public:
   // `site` tells this program's lists and loops from those of the programs around it.
-  Interpreter(Compilation& compilation, uint64_t site);
+  // `outer` is where the user's code opened an inner program.
+  Interpreter(Compilation& compilation, uint64_t site, Origin outer = {});
 
   // Compiles `callee(*arguments)`, whose result must be None or of type `result`.
   ProgramPtr run(const Sym& callee, const Syms& arguments, const Type* result);
@@ -54,10 +55,11 @@ class Interpreter {
   Reg to_register(const Sym& value, const Type* type);
   // Converts between the types of numbers as C does. None stays None.
   Sym convert(const Sym& value, const Type* type);
-  Sym emit(KernelPtr kernel, std::vector<Reg> args, const Type* type, bool optional = false);
+  Sym emit(KernelPtr kernel, std::vector<Reg> args, const Type* type, bool optional = false,
+           const std::string& kernel_name = "", PyObject* exception = nullptr);
   // A lane that fails raises `exception`.
   Sym emit_raising(KernelPtr kernel, std::vector<Reg> args, const Type* type, bool optional,
-                   PyObject* exception);
+                   const std::string& kernel_name, PyObject* exception);
   // The real Python object, if the value is a constant or a tuple, list or dict of constants.
   nb::object as_constant(const Sym& value);
   nb::object require_constant(const Sym& value);
@@ -69,6 +71,8 @@ class Interpreter {
   PyObject* model_class(const Sym& value);
   // Identifies the current operation, with the calls and unrolled loops around it.
   uint64_t site();
+  // Where the user's code is now.
+  Origin origin();
 
   // calls.cpp. Each completes the current operation, now or when the frame that it opens returns.
   void call(const Sym& callee, Arguments arguments);
@@ -85,8 +89,8 @@ class Interpreter {
               bool to_type = true);
   void raise(const Sym& exception);
   void raise(PyObject* type);
-  // Leaves the lanes on this path to CPython.
-  void give_up();
+  // Leaves the lanes on this path to CPython. `why` reads as a refusal does.
+  void give_up(std::string why = "");
   // False if that was already so.
   bool expect_few_lanes() { return !std::exchange(path_.is_rare, true); }
 
@@ -160,6 +164,7 @@ class Interpreter {
   bool note_growing_lists(const Graph& left, const Graph& right);
 
   uint64_t site_;
+  Origin outer_;
   Path path_;
   bool alive_ = true;
   std::vector<Reg> outputs_;
@@ -172,6 +177,8 @@ class Interpreter {
   Round* round_ = nullptr;
 };
 
+// As a refusal reads: "raises `KeyError`".
+std::string raises_text(PyObject* type);
 // How a callable or a type is named in a reason.
 std::string display_name(Compilation& compilation, nb::handle object);
 

@@ -168,8 +168,8 @@ void emit_kernel(Interpreter& in, const KernelDefinition& definition,
   const nb::object exception =
       definition.raises ? in.compilation.linker.attr("exception_named")(definition.raises)
                         : nb::object();
-  const Sym value =
-      in.emit_raising(std::move(kernel), std::move(regs), type, optional, exception.ptr());
+  const Sym value = in.emit_raising(std::move(kernel), std::move(regs), type, optional, kernel_name,
+                                    exception.ptr());
   in.builder.describe_last(meaning_of(kernel_name));
   in.give(value);
 }

@@ -6,8 +6,12 @@
 
 namespace broadhead::compiler {
 
-void Interpreter::give_up() {
-  builder.jump(marked_);
+void Interpreter::give_up(std::string why) {
+  Origin place = origin();
+  place.failure = std::move(why);
+  Block& ending = builder.block(builder.current());
+  ending.exit = Exit::Mark;
+  ending.origin = std::make_shared<const Origin>(std::move(place));
   alive_ = false;
 }
 
@@ -22,9 +26,9 @@ bool Interpreter::may_catch() {
 void Interpreter::attempt(const std::function<void()>& action) {
   try {
     action();
-  } catch (const Refusal&) {
+  } catch (const Refusal& refusal) {
     if (!path_.supposes_none && !path_.is_rare) throw;
-    give_up();
+    give_up(refusal.what);
   }
 }
 

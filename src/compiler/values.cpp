@@ -74,14 +74,21 @@ Sym Interpreter::convert(const Sym& value, const Type* type) {
   return result;
 }
 
-Sym Interpreter::emit(KernelPtr kernel, std::vector<Reg> args, const Type* type, bool optional) {
+Sym Interpreter::emit(KernelPtr kernel, std::vector<Reg> args, const Type* type, bool optional,
+                      const std::string& kernel_name, PyObject* exception) {
   const Reg out = builder.emit(std::move(kernel), std::move(args), type->slot_width(), marked_);
+  Origin place = origin();
+  place.kernel = kernel_name;
+  if (exception) place.failure = raises_text(exception);
+  builder.block(builder.current()).instructions.back().origin =
+      std::make_shared<const Origin>(std::move(place));
   return Sym::runtime(out, type, optional);
 }
 
 Sym Interpreter::emit_raising(KernelPtr kernel, std::vector<Reg> args, const Type* type,
-                              bool optional, PyObject* exception) {
-  const Sym result = emit(std::move(kernel), std::move(args), type, optional);
+                              bool optional, const std::string& kernel_name, PyObject* exception) {
+  const Sym result =
+      emit(std::move(kernel), std::move(args), type, optional, kernel_name, exception);
   if (exception && may_catch()) {
     const BlockId handler = builder.new_block();
     builder.block(builder.current()).instructions.back().handler = handler;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "exec/batches.h"
+#include "exec/query_meter.h"
 #include "exec/streams.h"
 
 namespace broadhead {
@@ -11,8 +12,10 @@ HeldBatch::HeldBatch(Batch batch, std::shared_ptr<SpillFile> file)
     : amount_{batch.rows, value_bytes(batch)}, file_(std::move(file)) {
   if (file_) {
     place_ = file_->write(batch);
+    charge_spill(place_.size);
   } else {
     batch_ = std::move(batch);
+    charge_ = charge_memory(amount_.bytes);
   }
 }
 

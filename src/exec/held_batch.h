@@ -31,6 +31,7 @@ class HeldBatch {
  private:
   Amount amount_;
   Batch batch_;
+  Owner charge_;
   std::shared_ptr<SpillFile> file_;
   SpillFile::Place place_;
 };

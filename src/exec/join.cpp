@@ -2,6 +2,7 @@
 // order. A join without keys is the same with a single group of all rows.
 
 #include "exec/batches.h"
+#include "exec/data_movement.h"
 #include "exec/operators.h"
 #include "exec/partitioned_join.h"
 #include "exec/streams.h"
@@ -11,17 +12,6 @@ namespace broadhead {
 namespace {
 
 using op::JoinType;
-
-// Below this, the right input is indexed however small the left one is.
-constexpr double kCheapBuildRows = 100'000;
-
-bool should_build_left(const Plan& plan) {
-  const auto& join = std::get<op::Join>(plan.op);
-  const bool has_choice = join.type == JoinType::Inner || join.type == JoinType::Full;
-  if (!has_choice || join.keeps_order) return join.type == JoinType::Right;
-  const double right = estimate_size(plan.inputs[1]).rows;
-  return right > kCheapBuildRows && estimate_size(plan.inputs[0]).rows * 2 < right;
-}
 
 // An outer, semi or anti join cannot index its smaller side, nor can one that keeps its order. That
 // side's keys can still keep most of the other side out of the index.

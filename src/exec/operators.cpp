@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/python/operators.h"
+#include "exec/query_meter.h"
 
 namespace broadhead {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 struct Builder {
   const Plan& plan;
 
-  OperatorPtr input(size_t index = 0) const { return build_operator(*plan.inputs[index]); }
+  OperatorPtr input() const { return build_operator(*plan.inputs[0]); }
   std::vector<OperatorPtr> inputs() const {
     std::vector<OperatorPtr> built;
     for (const PlanPtr& child : plan.inputs) built.push_back(build_operator(*child));
@@ -33,7 +34,10 @@ struct Builder {
   OperatorPtr operator()(const op::Sort&) const { return make_sort(plan, input()); }
   OperatorPtr operator()(const op::Limit&) const { return make_limit(plan, input()); }
   OperatorPtr operator()(const op::Tail&) const { return make_tail(plan, input()); }
-  OperatorPtr operator()(const op::Join&) const { return make_join(plan, input(0), input(1)); }
+  OperatorPtr operator()(const op::Join&) const {
+    std::vector<OperatorPtr> sides = inputs();
+    return make_join(plan, std::move(sides[0]), std::move(sides[1]));
+  }
   OperatorPtr operator()(const op::Union&) const { return make_union(inputs()); }
   OperatorPtr operator()(const op::Window&) const { return make_window(plan, input()); }
   OperatorPtr operator()(const op::Generate&) const { return make_generate(plan, input()); }
@@ -49,7 +53,9 @@ struct Builder {
 
 }  // namespace
 
-OperatorPtr build_operator(const Plan& plan) { return std::visit(Builder{plan}, plan.op); }
+OperatorPtr build_operator(const Plan& plan) {
+  return make_metered(plan, [](const Plan& node) { return std::visit(Builder{node}, node.op); });
+}
 
 WidenedInput widen(const Exprs& exprs, const Plan& input_plan, OperatorPtr input) {
   Exprs columns;

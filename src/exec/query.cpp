@@ -15,13 +15,17 @@ namespace {
 constexpr std::chrono::milliseconds kCheckInterval{50};
 
 // The caller's own stack may be too small for a deep plan, and it has interrupts to watch for.
-void run_on_engine(QueryContext& query, const InterruptCheck& check, std::function<void()> work) {
-  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(work));
+void run_on_engine(QueryContext& query, const Supervision& supervision,
+                   const std::function<void()>& work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>([&] {
+    const Working working(&supervision.meter.result());
+    work();
+  });
   std::future<void> done = task->get_future();
   start_on_engine_thread([task] { (*task)(); });
   try {
     while (done.wait_for(kCheckInterval) == std::future_status::timeout) {
-      if (check) check();
+      if (supervision.check) supervision.check();
     }
   } catch (...) {
     query.cancelled = true;
@@ -33,29 +37,29 @@ void run_on_engine(QueryContext& query, const InterruptCheck& check, std::functi
 
 }  // namespace
 
-std::vector<Batch> run_query(const PlanPtr& plan, QueryContext& query, const InterruptCheck& check,
-                             ResultForm form) {
+std::vector<Batch> run_query(const PlanPtr& plan, QueryContext& query,
+                             const Supervision& supervision, ResultForm form) {
   std::vector<Batch> batches;
-  run_on_engine(query, check, [&] {
+  run_on_engine(query, supervision, [&] {
     const OperatorPtr root = build_operator(*plan);
     batches = collect_result(*root, root->prepare(query), form, query);
   });
   return batches;
 }
 
-int count_partitions(const PlanPtr& plan, QueryContext& query, const InterruptCheck& check) {
+int count_partitions(const PlanPtr& plan, QueryContext& query, const Supervision& supervision) {
   int count = 0;
-  run_on_engine(query, check, [&] { count = build_operator(*plan)->prepare(query); });
+  run_on_engine(query, supervision, [&] { count = build_operator(*plan)->prepare(query); });
   return count;
 }
 
 void run_write(const PlanPtr& plan, const WriteRequest& request, QueryContext& query,
-               const InterruptCheck& check) {
+               const Supervision& supervision) {
   std::vector<Field> fields;
   for (const Attribute& column : plan->output) {
     fields.push_back({column.name, column.type, column.nullable, column.metadata});
   }
-  run_on_engine(query, check, [&] {
+  run_on_engine(query, supervision, [&] {
     const std::unique_ptr<FileSink> sink = open_file_sink(request, fields, query.settings);
     if (!sink) return;
     const OperatorPtr root = build_operator(*plan);
@@ -69,24 +73,25 @@ void run_write(const PlanPtr& plan, const WriteRequest& request, QueryContext& q
 struct QueryCursor::State {
   PlanPtr plan;
   TaskContext task;
+  Supervision supervision;
   OperatorPtr root{};
   StreamPtr stream{};
 };
 
-QueryCursor::QueryCursor(PlanPtr plan, QueryContext& query)
-    : state_(new State{std::move(plan), {query}}) {}
+QueryCursor::QueryCursor(PlanPtr plan, QueryContext& query, Supervision supervision)
+    : state_(new State{std::move(plan), {query}, std::move(supervision)}) {}
 
 QueryCursor::~QueryCursor() {
-  run_on_engine(state_->task.query, {}, [&] {
+  run_on_engine(state_->task.query, {state_->supervision.meter}, [&] {
     state_->stream = nullptr;
     state_->root = nullptr;
   });
 }
 
-std::optional<Batch> QueryCursor::next(const InterruptCheck& check) {
+std::optional<Batch> QueryCursor::next() {
   State& state = *state_;
   std::optional<Batch> batch;
-  run_on_engine(state.task.query, check, [&] {
+  run_on_engine(state.task.query, state.supervision, [&] {
     if (!state.stream) {
       state.root = build_operator(*state.plan);
       const int count = state.root->prepare(state.task.query);

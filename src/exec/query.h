@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "exec/query_meter.h"
 #include "io/write_request.h"
 #include "kernels/task.h"
 #include "plan/plan.h"
@@ -18,25 +19,30 @@ namespace broadhead {
 // the exception is passed on once every task has stopped.
 using InterruptCheck = std::function<void()>;
 
+// What the caller keeps an eye on while it waits.
+struct Supervision {
+  QueryMeter& meter;
+  InterruptCheck check{};
+};
+
 // What the program gets: Arrow's columns, a pandas frame made from those, or a Python object for
 // each row and value.
 enum class ResultForm { Columns, Pandas, Objects };
 
 // The rows in order. No batch is empty. A result that would not fit in memory is refused.
 std::vector<Batch> run_query(const PlanPtr& plan, QueryContext& query,
-                             const InterruptCheck& check = {},
-                             ResultForm form = ResultForm::Columns);
+                             const Supervision& supervision, ResultForm form = ResultForm::Columns);
 // This runs the shuffles below the plan's last stage.
-int count_partitions(const PlanPtr& plan, QueryContext& query, const InterruptCheck& check = {});
+int count_partitions(const PlanPtr& plan, QueryContext& query, const Supervision& supervision);
 void run_write(const PlanPtr& plan, const WriteRequest& request, QueryContext& query,
-               const InterruptCheck& check = {});
+               const Supervision& supervision);
 
-// A query that computes each batch when it is asked for. `query` outlives it.
+// A query that computes each batch when it is asked for. `query` and the meter outlive it.
 class QueryCursor {
  public:
-  QueryCursor(PlanPtr plan, QueryContext& query);
+  QueryCursor(PlanPtr plan, QueryContext& query, Supervision supervision);
   ~QueryCursor();
-  std::optional<Batch> next(const InterruptCheck& check = {});
+  std::optional<Batch> next();
 
  private:
   struct State;

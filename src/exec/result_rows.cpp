@@ -4,6 +4,7 @@
 
 #include "exec/batches.h"
 #include "exec/memory_budget.h"
+#include "exec/query_meter.h"
 #include "exec/streams.h"
 #include "kernels/error.h"
 
@@ -57,6 +58,7 @@ std::vector<Batch> collect_result(Operator& source, int partition_count, ResultF
     }
   });
   if (bytes > limit) throw too_large(rows, bytes, true, query.settings);
+  charge_memory(bytes);
   return join_partitions(std::move(partitions));
 }
 

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "exec/memory_budget.h"
+#include "exec/query_meter.h"
 #include "kernels/error.h"
 
 namespace broadhead {
@@ -100,6 +101,7 @@ class Loop {
   }
 
   void finish() {
+    const Working waiting(nullptr);
     std::unique_lock lock(mutex_);
     stopped_.wait(lock, [&] { return running_ == 0; });
     if (error_) std::rethrow_exception(error_);
@@ -107,6 +109,7 @@ class Loop {
 
  private:
   std::exception_ptr attempt(int index) const {
+    const Working working(meter_);
     try {
       TaskContext{query_}.check_cancelled();
       body_(index);
@@ -119,6 +122,7 @@ class Loop {
   QueryContext& query_;
   const std::function<void(int)>& body_;
   const int count_;
+  OperatorMeter* const meter_ = Working::current();
   std::mutex mutex_;
   std::condition_variable stopped_;
   int next_ = 0, running_ = 0;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "exec/batches.h"
@@ -67,6 +68,19 @@ class Window final : public Operator {
     return nullptr;
   }
 
+  // `rows` has the key of each partition where that starts.
+  void note_sizes(const Batch& rows, std::span<const int32_t> partitions) const {
+    if (!first_udf()) return;
+    const Batch keys = select_columns(rows, partition_keys_);
+    const GroupSizes sizes = GroupSizes::of(
+        static_cast<int32_t>(partitions.size()) - 1,
+        [&](int32_t k) { return partitions[k + 1] - partitions[k]; },
+        [&](int32_t k) { return slice(keys, partitions[k], 1); });
+    for (const ExprPtr& function : functions_) {
+      if (function->udf) function->udf->meter.add(sizes);
+    }
+  }
+
   // A column for each function. The rows are in order, and need only the columns of `operands_`.
   Batch compute(const Batch& batch, std::vector<int32_t> partitions,
                 const TaskContext& task) const {
@@ -93,6 +107,7 @@ class Window final : public Operator {
     Grouping grouping = group_in_order(select_columns(batch, partition_keys_), task);
     sort_segments(sort_columns(order_, batch), grouping.order, grouping.offsets, task);
     batch = take(batch, grouping.order);
+    note_sizes(batch, grouping.offsets);
     return stream_of({with_results(batch, compute(batch, std::move(grouping.offsets), task))},
                      task);
   }
@@ -109,6 +124,8 @@ class Window final : public Operator {
     HeldBatches held;
     Batches parts;
     for (const StreamPtr sorted = stream_sorted(rows, order_, task); auto batch = sorted->next();) {
+      if (parts.empty())
+        note_sizes(*batch, std::array{0, static_cast<int32_t>(rows.amount().rows)});
       parts.push_back(compact(select_columns(*batch, needed)));
       held.push_back(holder.hold(std::move(*batch)));
     }

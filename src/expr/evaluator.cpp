@@ -125,6 +125,8 @@ void Evaluator::run_blocks(Words words, Arena& arena) {
     BlockId next = kNoBlock;
     if (id <= previous && arena.bytes() - bytes_before > kMaxStepBytes) {
       mark(active_);
+      note_cause(block.instructions.empty() ? nullptr : block.instructions[0].origin,
+                 "is in a loop that allocates more than compiled code may", active_);
     } else if (block.instructions.empty() || run_block(id, arena)) {
       next = leave(block, words);
     }
@@ -155,7 +157,10 @@ BlockId Evaluator::leave(const Block& block, Words words) {
     }
     copy_masked(to.values, from.values, to.width, active_, lanes_);
   }
-  if (block.exit == Exit::Mark) mark(active_);
+  if (block.exit == Exit::Mark) {
+    mark(active_);
+    if (block.origin) note_cause(block.origin, block.origin->failure, active_);
+  }
   if (block.next == kNoBlock) return kNoBlock;
 
   BlockId next = block.next;
@@ -187,6 +192,22 @@ void Evaluator::send(BlockId block, const uint64_t* lanes, Words words) {
 }
 
 void Evaluator::mark(const uint64_t* lanes) { any_marked_ = add_lanes(marked_, lanes, words_); }
+
+void Evaluator::note_cause(const OriginPtr& origin, std::string_view what, const uint64_t* lanes) {
+  if (const int64_t count = count_bits(lanes, lanes_)) marks_.add({origin, what}, count);
+}
+
+void Evaluator::note_causes(const Instruction& instruction, const KernelCall& call) {
+  if (!instruction.origin) return;
+  const Block& handler = program_.blocks[instruction.handler];
+  if (handler.exit == Exit::Mark && !handler.origin) {
+    note_cause(instruction.origin, instruction.origin->failure, failed_);
+  }
+  const auto* inner = dynamic_cast<const InnerMarks*>(call.state.get());
+  const bool is_inside = inner && inner->cause.origin;
+  note_cause(is_inside ? inner->cause.origin : instruction.origin,
+             is_inside ? inner->cause.what : "", given_up_);
+}
 
 // Returns whether any lane reached the end.
 inline bool Evaluator::run_block(BlockId id, Arena& arena) {
@@ -231,6 +252,7 @@ bool Evaluator::stop_lanes(const Instruction& instruction, const KernelCall& cal
                   [&](int lane) { throw instruction.error({call.args, call.arg_count, lane}); });
   }
   mark(given_up_);
+  if (leaves) note_causes(instruction, call);
   uint64_t any = 0;
   for (int word = 0; word < words_; ++word) {
     const uint64_t failed = std::exchange(failed_[word], 0);

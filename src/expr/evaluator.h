@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "expr/fused_run.h"
@@ -25,6 +26,8 @@ class Evaluator {
             Arena& arena);
   // The marked lanes of the last step. Their outputs are not set.
   const uint64_t* marked() const { return marked_; }
+  // Why lanes were marked since the last call.
+  MarkTally take_marks() { return std::exchange(marks_, {}); }
 
  private:
   void reserve(int lanes);
@@ -41,6 +44,8 @@ class Evaluator {
   bool run_instructions(BlockId id, size_t begin, size_t end, Arena& arena);
   bool stop_lanes(const Instruction& instruction, const KernelCall& call);
   void mark(const uint64_t* lanes);
+  void note_cause(const OriginPtr& origin, std::string_view what, const uint64_t* lanes);
+  void note_causes(const Instruction& instruction, const KernelCall& call);
 
   const Program& program_;
   const TaskContext& task_;
@@ -56,6 +61,7 @@ class Evaluator {
   uint64_t active_[kMaxLaneWords], marked_[kMaxLaneWords];
   uint64_t failed_[kMaxLaneWords] = {}, given_up_[kMaxLaneWords] = {};
   bool any_marked_ = false;
+  MarkTally marks_;
 };
 
 // The part of a vector that begins at `start`, a multiple of 64.

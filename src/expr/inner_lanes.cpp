@@ -29,7 +29,7 @@ struct Piece {
   int32_t start, size;
 };
 
-struct InnerState : KernelState {
+struct InnerState : InnerMarks {
   InnerState(const Program& body, const TaskContext& task)
       : evaluator(std::in_place, body, task),
         inputs(body.inputs.size()),
@@ -173,6 +173,7 @@ class InnerLanesKernel final : public Kernel {
       if (state.lanes_at_once < kStepLanes) state.kept_bytes += call.arena.bytes() - before;
       if (!marks) return;
       marked = state.evaluator->marked();
+      state.cause = state.evaluator->take_marks().commonest();
     }
     const Piece* piece = state.pieces.data();
     int piece_end = piece->size;

@@ -171,14 +171,17 @@ Column LaneCaller::call(const Lanes& lanes, const Interpret& interpret) {
   std::unordered_map<ProgramPtr, LaneMask> by_program;
   for (const auto& [variant, its_lanes] : by_variant) {
     const ProgramPtr program = variant == kRareVariant ? nullptr : tiering_.program(variant);
-    if (!program) continue;
+    if (!program) {
+      if (variant != 0 && tiering_.program(0)) note_lanes_without_program(its_lanes.data(), count);
+      continue;
+    }
     LaneMask& merged = by_program[program];
     for (int word = 0; word < kStepWords; ++word) merged[word] |= its_lanes[word];
   }
 
   Results results(result_type_, count);
   for (auto& [program, active] : by_program) {
-    run(program, lanes, active.data(), results);
+    site_.meter.add(run(program, lanes, active.data(), results));
     for (int word = 0; word < kStepWords; ++word) active[word] &= results.answered[word];
     if (passes_self_check(program, lanes, active.data(), interpret)) continue;
     results.answered = {};
@@ -203,8 +206,16 @@ Column LaneCaller::call(const Lanes& lanes, const Interpret& interpret) {
   return results.finish();
 }
 
-void LaneCaller::run(const ProgramPtr& program, const Lanes& lanes, const uint64_t* active,
-                     Results& results) {
+void LaneCaller::note_lanes_without_program(const uint64_t* lanes, int count) {
+  MarkTally marks;
+  marks.add({nullptr, "is not compiled for the dtypes that nulls give its integers or booleans"},
+            count_bits(lanes, count));
+  site_.meter.add(marks);
+}
+
+MarkTally LaneCaller::run(const ProgramPtr& program, const Lanes& lanes, const uint64_t* active,
+                          Results& results) {
+  const UdfMeter::NativeRun timed(site_.meter);
   const std::vector<Vector> inputs = inputs_of(lanes, site_.function->kind, results.arena);
   Evaluator& evaluator = evaluators_.try_emplace(program, *program, task_).first->second;
   evaluator.step(inputs.data(), &results.column, lane_count(lanes), active, results.arena);
@@ -212,6 +223,7 @@ void LaneCaller::run(const ProgramPtr& program, const Lanes& lanes, const uint64
   for (int word = 0; word < word_count(lane_count(lanes)); ++word) {
     results.answered[word] |= active[word] & ~evaluator.marked()[word];
   }
+  return evaluator.take_marks();
 }
 
 bool LaneCaller::passes_self_check(const ProgramPtr& program, const Lanes& lanes,

@@ -27,7 +27,9 @@ class LaneCaller {
 
  private:
   struct Results;
-  void run(const ProgramPtr& program, const Lanes& lanes, const uint64_t* active, Results& results);
+  void note_lanes_without_program(const uint64_t* lanes, int count);
+  MarkTally run(const ProgramPtr& program, const Lanes& lanes, const uint64_t* active,
+                Results& results);
   bool passes_self_check(const ProgramPtr& program, const Lanes& lanes, const uint64_t* answered,
                          const Interpret& interpret);
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "expr/expr.h"
+#include "expr/marks.h"
 
 namespace broadhead {
 
@@ -33,6 +34,7 @@ struct Instruction {
   BlockId handler = kNoBlock;
   ErrorMaker error{};
   Meaning meaning = Meaning::Unknown;
+  OriginPtr origin{};  // in a compiled function
 };
 
 struct Move {
@@ -54,6 +56,7 @@ struct Block {
   Exit exit = Exit::Done;
   Reg condition = 0;
   BlockId next = kNoBlock, otherwise = kNoBlock;
+  OriginPtr origin{};  // of a Mark, unless it is the handler of instructions, which have theirs
 };
 
 struct Program {

@@ -51,7 +51,7 @@ std::vector<Column> Projector::compute(const Batch& batch) {
   std::vector<Vector> inputs(positions.size()), outputs(results.size());
   Arena arena;
   const bool waits_for_workers = std::ranges::any_of(
-      projection_.sites_, [](const auto& site) { return site->native_rows * 2 < site->rows; });
+      projection_.sites_, [](const auto& site) { return site->meter.is_mostly_in_python(); });
   const int step_lanes = waits_for_workers ? kMaxLanes : kStepLanes;
   for (int64_t start = 0; start < batch.rows; start += step_lanes) {
     for (size_t k = 0; k < inputs.size(); ++k) {

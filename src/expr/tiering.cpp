@@ -27,8 +27,7 @@ ProgramPtr Tiering::program(uint64_t variant) const {
 void Tiering::count(Count lanes, Count rows) {
   lanes_ = {lanes_.all + lanes.all, lanes_.native + lanes.native};
   rows_ = {rows_.all + rows.all, rows_.native + rows.native};
-  site_.rows += rows.all;
-  site_.native_rows += rows.native;
+  site_.meter.add_rows(rows.all, rows.native);
 }
 
 bool Tiering::self_check(const Program& program, const Column& native,

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "expr/udf_meter.h"
 #include "kernels/column.h"
 #include "kernels/task.h"
 
@@ -83,8 +83,7 @@ struct UdfSite {
   std::vector<std::string> keywords;                       // the names of the last arguments
   std::vector<std::pair<int, std::string>> literal_texts;  // by the argument's position
 
-  std::atomic<int64_t> rows = 0;         // that it ran on
-  std::atomic<int64_t> native_rows = 0;  // of those, the ones that CPython did not have to run
+  mutable UdfMeter meter{};
 };
 
 // Where CPython runs a function: the driver is only for the self-check of a pure one.

@@ -99,7 +99,11 @@ class RowUdfState : public KernelState {
       program_ = program;
     }
     uint64_t answered[kMaxLaneWords];
-    for (int start = 0; start < call.lanes;) start += run_step(call, start, answered);
+    {
+      const UdfMeter::NativeRun timed(site_.meter);
+      for (int start = 0; start < call.lanes;) start += run_step(call, start, answered);
+    }
+    site_.meter.add(evaluator_->take_marks());
     const TypePtr& type = site_.function->result_type;
 
     if (!program->self_checked) {

@@ -9,6 +9,7 @@ namespace broadhead {
 void translate_errors();
 void bind_handles(nanobind::module_& core);
 void bind_settings(nanobind::module_& core);
+void bind_views(nanobind::module_& core);
 void bind_engine(nanobind::module_& core);
 void bind_fed_calls(nanobind::module_& core);
 

@@ -4,7 +4,6 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
@@ -13,6 +12,7 @@
 #include "module/bindings.h"
 #include "module/gil.h"
 #include "module/handles.h"
+#include "module/query_watch.h"
 #include "module/runtime.h"
 #include "plan/analyser.h"
 #include "plan/explain.h"
@@ -25,6 +25,9 @@ namespace broadhead {
 namespace {
 
 struct Engine {
+  explicit Engine(nb::object new_watcher) : new_watcher(std::move(new_watcher)) {}
+
+  nb::object new_watcher;
   Catalog catalog;
   SessionRuntime runtime;
   std::atomic<int64_t> interrupts = 0;  // a query ends if this changes while it runs
@@ -44,33 +47,50 @@ class Query {
         context_{.settings = settings, .python = &engine.runtime, .start_micros = now_in_micros()},
         source_(source.relation),
         schema_(schema_of(*plan_of(*source.relation))),
-        plan_(optimise(plan_of(*source.relation), engine.catalog, settings)) {}
+        plan_(optimise(plan_of(*source.relation), engine.catalog, settings)),
+        watch_(engine.new_watcher, plan_, {engine.runtime, context_.settings}) {}
 
   // The cursor's tasks may need the GIL to end, and Python destroys a query while it holds it.
   ~Query() {
     if (!cursor_) return;
-    WithoutGil released;
-    cursor_.reset();
+    const nb::error_scope pending;
+    try {
+      WithoutGil released;
+      cursor_.reset();
+      watch_.end();
+    } catch (const std::exception&) {
+      // Only the profile misses a query that was not read to its end.
+    }
   }
 
   RowsHandle collect(ResultForm form = ResultForm::Columns) {
-    return rows(run_query(plan_, context_, check(), form));
+    std::vector<Batch> batches;
+    run_whole("Collect", [&] { batches = run_query(plan_, context_, supervision(), form); });
+    return rows(std::move(batches));
   }
-  int partition_count() { return count_partitions(plan_, context_, check()); }
-  void write(const WriteRequest& request) { run_write(plan_, request, context_, check()); }
+  int partition_count() {
+    int count = 0;
+    run_whole("CountPartitions", [&] { count = count_partitions(plan_, context_, supervision()); });
+    return count;
+  }
+  void write(const WriteRequest& request) {
+    run_whole("Write", [&] { run_write(plan_, request, context_, supervision()); });
+  }
 
   // The rows stay in a cache entry of their own, which never needs its input again.
   RelationHandle checkpoint() {
     const std::vector<Attribute>& output = plan_of(*source_)->output;
     const op::Cached rows{new_cache_entry(), all_positions(output.size())};
-    count_partitions(make_plan(rows, {plan_}, output), context_, check());
+    const PlanPtr stored = make_plan(rows, {plan_}, output);
+    run_whole("Checkpoint", [&] { count_partitions(stored, context_, supervision()); });
     const op::Local nothing{std::make_shared<const std::vector<Batch>>(), rows.columns};
     return {with_plan(*source_, make_plan(rows, {make_plan(nothing, {}, output)}, output))};
   }
 
   std::optional<RowsHandle> next_rows() {
-    if (!cursor_) cursor_ = std::make_unique<QueryCursor>(plan_, context_);
-    std::optional<Batch> batch = cursor_->next(check());
+    if (!cursor_) cursor_ = std::make_unique<QueryCursor>(plan_, context_, supervision());
+    std::optional<Batch> batch;
+    watch_.run("Iterate", [&] { return !(batch = cursor_->next()); });
     if (!batch) return std::nullopt;
     return rows({std::move(*batch)});
   }
@@ -80,11 +100,18 @@ class Query {
     return {std::make_shared<std::vector<Batch>>(std::move(batches)), schema_};
   }
 
-  InterruptCheck check() const {
+  void run_whole(const std::string& action, const std::function<void()>& work) {
+    watch_.run(action, [&] { return work(), true; });
+  }
+
+  Supervision supervision() { return {watch_.meter(), check()}; }
+
+  InterruptCheck check() {
     return [this] {
       if (engine_.interrupts != interrupts_at_start_ || is_shutting_down()) {
         throw Error(ErrorKind::Cancelled, "OPERATION_CANCELED", "The query was cancelled.");
       }
+      watch_.tick();
       nb::gil_scoped_acquire gil;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       nb::module_::import_("broadhead.ctrl_c").attr("cancel_if_leaving")();
@@ -97,6 +124,7 @@ class Query {
   RelationPtr source_;
   TypePtr schema_;
   PlanPtr plan_;
+  QueryWatch watch_;
   std::unique_ptr<QueryCursor> cursor_;
 };
 
@@ -109,31 +137,21 @@ RelationHandle analyse_message(Engine& engine, const nb::dict& relation, const S
   return {analyse(message, engine.catalog, settings, run)};
 }
 
-std::string reason_for_workers(Engine& engine, const UdfSite& site, const Settings& settings) {
-  QueryContext query{.settings = settings};
-  return engine.runtime.compile(site, query)->reason();
-}
-
-std::string explain_plan(Engine& engine, const RelationHandle& source, const Settings& settings,
-                         bool optimised) {
+std::vector<OperatorView> outline(Engine& engine, const RelationHandle& source,
+                                  const Settings& settings, bool optimised) {
   PlanPtr plan = plan_of(*source.relation);
   if (optimised) plan = optimise(plan, engine.catalog, settings);
-  return explain(plan,
-                 [&](const UdfSite& site) { return reason_for_workers(engine, site, settings); });
+  return Inspector(engine.runtime, settings).plan(plan);
 }
 
-// Name, kind, why it runs in workers, rows, native rows.
-using UdfRecord = std::tuple<std::string, int, std::string, int64_t, int64_t>;
-
-std::vector<UdfRecord> udf_records(Engine& engine, const RelationHandle& source,
-                                   const Settings& settings) {
-  std::vector<UdfRecord> records;
+std::vector<FunctionView> functions(Engine& engine, const RelationHandle& source,
+                                    const Settings& settings) {
+  const Inspector inspector(engine.runtime, settings);
+  std::vector<FunctionView> views;
   for (const auto& site : udf_sites(plan_of(*source.relation))) {
-    records.emplace_back(site->function->name, static_cast<int>(site->function->kind),
-                         reason_for_workers(engine, *site, settings), site->rows,
-                         site->native_rows);
+    views.push_back(inspector.function(*site, site->meter.total()));
   }
-  return records;
+  return views;
 }
 
 void uncache(Engine& engine, const RelationHandle& source) {
@@ -226,10 +244,10 @@ void bind_catalog(nb::class_<Engine>& engine) {
 
 void bind_engine(nb::module_& core) {
   nb::class_<Engine> engine(core, "Engine");
-  engine.def(nb::init<>())
+  engine.def(nb::init<nb::object>())
       .def("analyse", &analyse_message)
-      .def("explain", &explain_plan, kWithoutGil)
-      .def("udf_records", &udf_records, kWithoutGil)
+      .def("outline", &outline, kWithoutGil)
+      .def("functions", &functions, kWithoutGil)
       .def("interrupt", [](Engine& self) { ++self.interrupts; });
   bind_catalog(engine);
   bind_queries(core);

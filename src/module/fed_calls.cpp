@@ -86,9 +86,9 @@ void bind_fed_calls(nb::module_& core) {
   nb::class_<FedCall>(core, "FedCall")
       .def("__init__", &make_call)
       .def("reason", &FedCall::reason, without_gil)
-      .def_prop_ro("rows", [](const FedCall& self) { return self.site().rows.load(); })
+      .def_prop_ro("rows", [](const FedCall& self) { return self.site().meter.total().rows; })
       .def_prop_ro("native_rows",
-                   [](const FedCall& self) { return self.site().native_rows.load(); })
+                   [](const FedCall& self) { return self.site().meter.total().native_rows; })
       .def(
           "on_batch",
           [](FedCall& self, const RowsHandle& args) {

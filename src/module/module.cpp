@@ -18,6 +18,7 @@ NB_MODULE(_core, core) {
   broadhead::translate_errors();
   broadhead::bind_handles(core);
   broadhead::bind_settings(core);
+  broadhead::bind_views(core);
   broadhead::bind_engine(core);
   broadhead::bind_fed_calls(core);
   broadhead::bind_worker(core);

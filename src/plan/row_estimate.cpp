@@ -1,7 +1,6 @@
 #include "plan/row_estimate.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "io/file_source.h"
 #include "plan/plan_nodes.h"
@@ -74,7 +73,9 @@ double share_within(const Expr& condition, int levels) {
 
 }  // namespace
 
-RowEstimate estimate_size(const PlanPtr& plan) {
+RowEstimate estimate_size(const PlanPtr& plan) { return estimate_sizes(plan).at(plan.get()); }
+
+std::unordered_map<const Plan*, RowEstimate> estimate_sizes(const PlanPtr& plan) {
   std::unordered_map<const Plan*, RowEstimate> sizes;
   for (const PlanPtr& node : nodes_bottom_up(plan)) {
     std::vector<RowEstimate> inputs;
@@ -83,7 +84,7 @@ RowEstimate estimate_size(const PlanPtr& plan) {
     const auto bounded = [](double rows) { return std::clamp(rows, 1.0, 1e30); };
     sizes[node.get()] = {bounded(size.rows), bounded(size.unfiltered)};
   }
-  return sizes.at(plan.get());
+  return sizes;
 }
 
 double selectivity(const Expr& condition) { return share_within(condition, /*levels=*/6); }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <utility>
 
 #include "kernels/type_json.h"
 #include "workers/driver_python.h"
@@ -74,10 +75,9 @@ void check_answer(const Packet& answer) {
   if (answer.words[0] == "failed") throw Error(ErrorKind::Python, "", answer.words[1]);
 }
 
-Lease::Lease(const PythonFunction& function, const TaskContext& task)
-    : function_(function), task_(task) {
+Lease::Lease(const UdfSite& site, const TaskContext& task) : site_(site), task_(task) {
   if (is_worker()) {
-    thread_ = new_stream_thread(function);
+    thread_ = new_stream_thread(*site.function);
     return;
   }
   {
@@ -100,8 +100,18 @@ Lease::~Lease() {
 
 Packet Lease::exchange(const Packet& packet) {
   task_.check_cancelled();
+  int64_t since = steady_nanos();
+  const auto count_time = [&] {
+    const int64_t now = steady_nanos();
+    site_.meter.add_worker_time(now - std::exchange(since, now));
+  };
   try {
-    return exchange(packet, [&] { task_.check_cancelled(); });
+    Packet answer = exchange(packet, [&] {
+      count_time();
+      task_.check_cancelled();
+    });
+    count_time();
+    return answer;
   } catch (const ChannelClosed&) {
     throw WorkerDied{worker_->cause_of_death()};
   }
@@ -122,8 +132,8 @@ Packet Lease::exchange(const Packet& packet, const Channel::WaitCheck& check) {
   Packet answer =
       worker_ ? worker_->exchange(packet, check) : exchange_with_thread(thread_, packet);
   while (answer.words[0] == "fetch") {
-    answer =
-        worker_->exchange(answer_fetch(answer, function_, task_.query.settings.threads), check);
+    answer = worker_->exchange(answer_fetch(answer, *site_.function, task_.query.settings.threads),
+                               check);
   }
   finished_ = answer.words[0] == "done" || answer.words[0] == "failed";
   check_answer(answer);
@@ -143,7 +153,7 @@ std::vector<Table> run_request(const std::string& verb, const UdfSite& site,
       return std::move(answer.tables);
     }
     try {
-      return Lease(*site.function, task).exchange(request).tables;
+      return Lease(site, task).exchange(request).tables;
     } catch (const WorkerDied& death) {
       if (attempt + 1 == kMaxAttempts) throw crash_error(*site.function, death);
     }

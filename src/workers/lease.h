@@ -31,7 +31,7 @@ bool is_worker();
 // end, even a failed one; if not, it is killed.
 class Lease {
  public:
-  Lease(const PythonFunction& function, const TaskContext& task);
+  Lease(const UdfSite& site, const TaskContext& task);
   ~Lease();
 
   // The worker's next `done`, `next` or `output`. Throws WorkerDied, or the function's failure.
@@ -42,7 +42,7 @@ class Lease {
  private:
   Packet exchange(const Packet& packet, const Channel::WaitCheck& check);
 
-  const PythonFunction& function_;
+  const UdfSite& site_;
   const TaskContext& task_;
   std::unique_ptr<WorkerProcess> worker_;
   Owner thread_;  // in place of the worker, if this process is one

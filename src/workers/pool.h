@@ -12,7 +12,7 @@ class module_;
 
 namespace broadhead {
 
-// The two calls of `PythonRuntime`. They do not add to `site.rows`.
+// The two calls of `PythonRuntime`. They do not add to the rows of `site.meter`.
 Column call_in_worker(const UdfSite& site, const Batch& args, const TaskContext& task);
 Column call_here(const UdfSite& site, const Batch& args, const TaskContext& task);
 

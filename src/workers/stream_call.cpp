@@ -55,7 +55,7 @@ std::optional<Batch> StreamCall::next_without_input() {
 std::optional<Batch> StreamCall::advance() {
   Packet packet;
   if (!lease_) {
-    lease_.emplace(*site_.function, task_);
+    lease_.emplace(site_, task_);
     packet.words = request_words(describes_loop_ ? "loop" : "stream", site_, task_, attempt_);
   } else if (std::exchange(paused_, false)) {
     packet.words = {"resume"};

@@ -6,12 +6,13 @@ from typing import Any
 
 from pyspark.sql.types import StructType
 
+from broadhead.advice.tiers import COMPILER_IS_OFF
 from broadhead.cluster.conditions import LeftToSpark, require_known_types, require_usual_settings
 from broadhead.cluster.shipment import Shipment
 from broadhead.cluster.sites import Call, Site
 from broadhead.cluster.tallies import Tallies, Tally
 from broadhead.cluster.tasks import OWN_SETTINGS, engine_settings
-from broadhead.report import COMPILER_IS_OFF, KIND_NAMES, UdfRecord, udf_record
+from broadhead.report import KIND_NAMES, UdfRecord, udf_record
 
 _NOT_SHIPPED = "Spark runs it: Broadhead has no exact and faster form for this call"
 _NOT_SHIPPED_ADVICE = "docs/clusters.md lists the calls that Broadhead takes over."

@@ -10,10 +10,11 @@ from pyspark.sql.connect import functions
 from pyspark.sql.connect.column import Column as ConnectColumn
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.group import GroupedData
-from pyspark.sql.connect.plan import LogicalPlan, NAFill
+from pyspark.sql.connect.plan import HtmlString, LogicalPlan, NAFill
 from pyspark.sql.types import StructType, _parse_datatype_json_string
 
 from broadhead import _core
+from broadhead.display import notebook
 from broadhead.engine import Engine
 from broadhead.hosting.as_of_join import join_as_of
 from broadhead.hosting.client import EmbeddedClient
@@ -22,6 +23,7 @@ from broadhead.hosting.rdd import RDD
 
 # PySpark caches their results by DataFrame, which would keep every such DataFrame for ever.
 _CACHED_METHODS = ["inputFiles", "isEmpty", "isLocal", "semanticHash"]
+_EAGER = "spark.sql.repl.eagerEval"
 
 
 def engine_and_relation(frame: object) -> tuple[Engine, _core.Relation]:
@@ -69,6 +71,7 @@ def _if_embedded(ours: Callable[..., Any], connects: Callable[..., Any]) -> Call
 
 _connect_column = DataFrame._col
 _connect_fillna = DataFrame.fillna
+_connect_html = DataFrame._repr_html_
 _connect_json = DataFrame.toJSON
 _connect_item = DataFrame.__getitem__
 _connect_pivot = GroupedData.pivot
@@ -127,6 +130,19 @@ class _EmbeddedFrame:
         # The column refers to this DataFrame by a number, and may outlive it.
         vars(column._expr)["source_plan"] = self._plan
         return column
+
+    def _repr_html_(self: Any) -> str | None:
+        engine, relation = engine_and_relation(self)
+        conf = engine.conf
+        if conf.get(f"{_EAGER}.enabled", None) is not None or not notebook.is_in_notebook():
+            return _connect_html(self)
+        rows, width = int(conf[f"{_EAGER}.maxNumRows"]), int(conf[f"{_EAGER}.truncate"])
+        functions = engine.core.functions(relation, conf.settings)
+        return notebook.preview(
+            self.dtypes,
+            all(function.is_pure for function in functions),
+            lambda: DataFrame(HtmlString(self._plan, rows, width), self._session).collect()[0][0],
+        )
 
     def fillna(self: Any, value: Any, subset: Any = None) -> Any:
         filled = _connect_fillna(self, value, subset)  # also checks the arguments

@@ -49,7 +49,7 @@ BatchCaller::BatchCaller(UdfSite& site, const TaskContext& task,
       is_scalar_(function_.kind != UdfKind::PandasMap),
       compiled_(compiled),
       interpret_(std::move(interpret)),
-      rows_(site.rows),
+      meter_(site.meter),
       lanes_(site, task, std::move(compiled)) {}
 
 BatchCaller::BatchCaller(UdfSite& site, const TaskContext& task)
@@ -61,7 +61,7 @@ BatchCaller::BatchCaller(UdfSite& site, const TaskContext& task)
 
 Batch BatchCaller::call(const Batch& args) {
   if (!compiled_ || !compiled_->reason().empty()) {
-    rows_ += args.rows;
+    meter_.add_rows(args.rows);
     return interpret_(args, Place::Worker);
   }
   const Lanes lane{

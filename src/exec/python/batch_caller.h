@@ -25,7 +25,7 @@ class BatchCaller {
   const bool is_scalar_;
   const std::shared_ptr<CompiledUdf> compiled_;
   const Interpret interpret_;
-  std::atomic<int64_t>& rows_;
+  UdfMeter& meter_;
   LaneCaller lanes_;
 };
 

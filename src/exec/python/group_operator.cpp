@@ -107,6 +107,8 @@ class GroupOperator::Partition {
     }
     steps_.emplace(take(Batch{table.keys(), table.size()}, order.groups), std::move(sides),
                    settings_);
+    const GroupSizes sizes = steps_->sizes();
+    for (const UdfSite* site : owner_.sites_) site->meter.add(sizes);
     return true;
   }
 
@@ -115,8 +117,9 @@ class GroupOperator::Partition {
     for (const BucketRange& side : group.sides) {
       if (const std::optional<Batch> rows = side.stream(task_)->next()) {
         const Batch key = select_columns(*rows, first_positions(owner_.key_count_));
-        throw group_too_large("The group with key " + describe_row(key, 0), owner_.function_,
-                              group.amount.rows, group.amount.bytes, settings_);
+        throw group_too_large("The group with key " + describe_row(key, 0),
+                              owner_.sites_[0]->function->name, group.amount.rows,
+                              group.amount.bytes, settings_);
       }
     }
   }

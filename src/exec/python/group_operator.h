@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "exec/shuffle.h"
@@ -20,9 +19,9 @@ class GroupOperator : public Operator {
 
   using Apply = std::function<Batch(const Groups&)>;
 
-  // `function` is named if a group is too large.
-  GroupOperator(std::vector<Side> sides, int key_count, std::string function)
-      : sides_(std::move(sides)), key_count_(key_count), function_(std::move(function)) {}
+  // `sites` are those of the functions that receive the groups.
+  GroupOperator(std::vector<Side> sides, int key_count, std::vector<const UdfSite*> sites)
+      : sides_(std::move(sides)), key_count_(key_count), sites_(std::move(sites)) {}
 
   int prepare(QueryContext& query) final;
   StreamPtr open(int partition, const TaskContext& task) final;
@@ -35,7 +34,7 @@ class GroupOperator : public Operator {
 
   std::vector<Side> sides_;
   int key_count_;
-  std::string function_;
+  std::vector<const UdfSite*> sites_;
   std::optional<Shuffle> shuffle_;
   int merged_ = 1;  // partitions of the shuffle in each of this operator's
 };

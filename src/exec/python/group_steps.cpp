@@ -30,6 +30,12 @@ std::optional<Groups> GroupSteps::next() {
   }
 }
 
+GroupSizes GroupSteps::sizes() const {
+  return GroupSizes::of(
+      static_cast<int32_t>(keys_.rows), [&](int32_t group) { return rows_in(group, group + 1); },
+      [&](int32_t group) { return slice(keys_, group, 1); });
+}
+
 int64_t GroupSteps::rows_in(int32_t first, int32_t end) const {
   int64_t rows = 0;
   for (const Side& side : sides_) rows += side.grouping.offsets[end] - side.grouping.offsets[first];

@@ -21,6 +21,7 @@ class GroupSteps {
       : keys_(std::move(keys)), sides_(std::move(sides)), settings_(settings) {}
 
   std::optional<Groups> next();
+  GroupSizes sizes() const;
 
  private:
   int64_t rows_in(int32_t first, int32_t end) const;

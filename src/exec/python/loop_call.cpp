@@ -44,7 +44,7 @@ std::optional<Batch> LoopCall::next() {
 std::optional<Batch> LoopCall::feed() {
   if (loop_) return std::exchange(for_worker_, std::nullopt);
   std::optional<Batch> batch = input_();
-  if (batch) site_.rows += batch->rows;
+  if (batch) site_.meter.add_rows(batch->rows);
   return batch;
 }
 

@@ -9,7 +9,7 @@ namespace {
 class MapGroups final : public GroupOperator {
  public:
   MapGroups(UdfSite& site, std::vector<Side> sides, int key_count)
-      : GroupOperator(std::move(sides), key_count, site.function->name), site_(site) {}
+      : GroupOperator(std::move(sides), key_count, {&site}), site_(site) {}
 
  private:
   Apply start(const TaskContext& task) const override {

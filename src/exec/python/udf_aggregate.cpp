@@ -25,9 +25,9 @@ Column built_in_aggregate(const AggregateFunction& function, const Batch& args,
 
 class UdfAggregate final : public GroupOperator {
  public:
-  UdfAggregate(std::vector<Side> sides, int key_count, std::string function,
+  UdfAggregate(std::vector<Side> sides, int key_count, std::vector<const UdfSite*> sites,
                std::vector<AggregateCall> calls)
-      : GroupOperator(std::move(sides), key_count, std::move(function)), calls_(std::move(calls)) {}
+      : GroupOperator(std::move(sides), key_count, std::move(sites)), calls_(std::move(calls)) {}
 
  private:
   using Callers = std::unordered_map<const UdfSite*, GroupCaller>;
@@ -69,11 +69,12 @@ OperatorPtr make_udf_aggregate(const Plan& plan, OperatorPtr input) {
   const auto& [keys, aggregates] = std::get<op::Aggregate>(plan.op);
   Exprs values;
   std::vector<AggregateCall> calls;
-  std::string name;
+  std::vector<const UdfSite*> sites;
   for (const ExprPtr& function : aggregates) {
     AggregateCall& call = calls.emplace_back(AggregateCall{function, {}});
     for (const ExprPtr& arg : function->args) call.args.push_back(find_or_append(values, arg));
-    if (name.empty() && function->udf) name = function->udf->function->name;
+    const UdfSite* site = function->udf.get();
+    if (site && std::ranges::count(sites, site) == 0) sites.push_back(site);
   }
 
   Exprs columns = keys;
@@ -82,7 +83,7 @@ OperatorPtr make_udf_aggregate(const Plan& plan, OperatorPtr input) {
   sides[0].source = make_project(columns, *plan.inputs[0], std::move(input));
   for (const ExprPtr& column : columns) sides[0].fields.push_back({column->name, column->type});
   return std::make_unique<UdfAggregate>(std::move(sides), static_cast<int>(keys.size()),
-                                        std::move(name), std::move(calls));
+                                        std::move(sites), std::move(calls));
 }
 
 }  // namespace broadhead

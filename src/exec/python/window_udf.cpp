@@ -53,7 +53,7 @@ Column over_frames(UdfSite& site, const Batch& args, const WindowRows& rows,
     }
   }
   if (is_native) return concat(parts);
-  site.rows += args.rows;
+  site.meter.add_rows(args.rows);
   return aggregate_frames(site, frames, Place::Worker, task);
 }
 
