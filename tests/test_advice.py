@@ -117,7 +117,7 @@ class Scorer:
         return self.predict(x)
 
     def predict(self, x):
-        return self.model(x) + json.load(open("offsets.json"))  # method
+        return self.model(x) + np.load("offsets.npy")  # method
 
 
 def test_a_model_loaded_for_every_row_batch_or_group(spark):
@@ -147,7 +147,7 @@ def test_a_model_loaded_for_every_row_batch_or_group(spark):
     assert blamed(ids.select(F.pandas_udf(batch, "long")("id")), "every batch") == ["batch"]
     assert blamed(ids.groupBy("id").applyInPandas(group, "id long"), "every group") == ["group"]
     assert blamed(ids.select(F.pandas_udf(stream, "long")("id")), "every batch") == ["helper"]
-    assert blamed(by_row(spark, Scorer()), "loads the same") == ["method  # noqa: SIM115"]
+    assert blamed(by_row(spark, Scorer()), "loads the same") == ["method"]
 
 
 def test_loads_that_are_not_repeated(spark):
@@ -260,6 +260,15 @@ def test_rows_that_overflow(spark):
             "Reduce it sooner, or use floats.",
         )
     ]
+
+
+def test_rows_with_rare_values(spark):
+    def parse(text):
+        return json.loads(text) > 0  # parse
+
+    df = spark.range(10).select(F.udf(parse, "boolean")(F.expr("if(id < 5, 'NaN', '1')")))
+    df.collect()
+    assert blamed(df, "`json.loads(text)` meets values that only CPython handles, such as NaN")
 
 
 def test_rows_that_take_a_path_which_does_not_compile(spark):

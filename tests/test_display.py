@@ -26,7 +26,7 @@ watcher.LONG_QUERY_SECONDS = 1e9
 tick = watcher.Watcher.tick
 def tick_and_tell(self, progress):
     tick(self, progress)
-    if progress.rows == 2:
+    if progress.rows >= 2:
         open("seen", "w").close()
 watcher.Watcher.tick = tick_and_tell
 

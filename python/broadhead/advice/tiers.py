@@ -18,6 +18,13 @@ _HEALTHY_NATIVE_SHARE = 0.9
 _NOTABLE_SHARE_OF_MARKS = 0.2
 _MAX_QUOTE = 60
 _OVERFLOWING_KERNELS = {"int_add", "int_sub", "int_mul", "int_abs", "int_pow", "int_lshift"}
+# The commonest of the values that kernels leave to CPython, by the start of the kernel's name.
+_RARE_VALUES = {
+    "str_to_int": "an integer past 64 bits",
+    "json_loads": "NaN, an infinity or an integer past 64 bits",
+    "decimal_": "NaN, more than 33 digits or an inexact power",
+    "re_": "a search that backtracks for long, or a character from U+20000 on",
+}
 # A smaller group is quick, whatever the others are.
 _FEWEST_SKEWED_ROWS = 1000
 
@@ -48,6 +55,8 @@ def why_not_compiled(reason: str, is_arrow: bool, codes: list[CodeType]) -> Find
     line, what = _split(reason)
     if re.search(r"`(print|.*[lL]ogg(er|ing)\..*)`", what):
         remedy = "Remove that"
+    elif re.search(r"`([\w.]+\.)?(open|load\w*|read_\w+)`", what):
+        remedy = "Read that outside the function, or in a UDF of its own"
     else:
         remedy = "Replace that, or move it to a UDF of its own"
     text = f"The function is not compiled because it {what}. {remedy}, so that the rest can be."
@@ -123,4 +132,9 @@ def _cause(origin: _core.Origin, what: str) -> str:
         return f"{subject} gives an integer past 64 bits. Reduce it sooner, or use floats."
     if not origin.file:
         return "only CPython converts their arguments or results. Return the declared type."
-    return f"{subject} meets values that only CPython handles. Filter them out, or rewrite it."
+    examples = [text for start, text in _RARE_VALUES.items() if origin.kernel.startswith(start)]
+    return (
+        f"{subject} meets values that only CPython handles"
+        + (f", such as {examples[0]}." if examples else ": docs/compiled.md lists them.")
+        + " Test for them first, or write that another way."
+    )

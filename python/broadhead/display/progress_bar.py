@@ -1,4 +1,4 @@
-"""One bar for each long query that is running, in a terminal or a notebook."""
+"""The bar of a long query, in a terminal or a notebook."""
 
 import contextlib
 import functools
@@ -7,57 +7,42 @@ import threading
 from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from broadhead import _core
 
 
-class _Terminal:
-    """The bars of all threads, on the last lines of the terminal."""
+class TerminalBar:
+    """Queries take turns at one line, since redrawing more would erase what others print."""
+
+    _line = threading.Lock()
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._bars: Progress | None = None
 
-    def show(self, task: TaskID | None, progress: _core.Progress) -> TaskID:
-        with self._lock:
-            if self._bars is None:
-                self._bars = _new_bars(Console(file=sys.stderr))
-                self._bars.start()
-                # A program that is killed could not show it again.
-                self._bars.console.show_cursor(True)
-            task = _update(self._bars, task, progress)
-            self._bars.refresh()
-            return task
-
-    def hide(self, task: TaskID) -> None:
-        with self._lock:
-            assert self._bars
-            if len(self._bars.tasks) > 1:
-                self._bars.remove_task(task)
-            else:
-                bars, self._bars = self._bars, None
-                bars.stop()
-
-
-_terminal = _Terminal()
-
-
-class TerminalBar:
-    """A terminal that has gone away does not end the query."""
-
-    _task: TaskID | None = None
-
     def show(self, progress: _core.Progress) -> None:
+        # A terminal that has gone away does not end the query.
         with contextlib.suppress(OSError):
-            self._task = _terminal.show(self._task, progress)
+            if self._bars is None:
+                bars = _new_bars(Console(file=sys.stderr))
+                if not self._line.acquire(blocking=False):
+                    return
+                self._bars = bars
+                bars.start()
+                # A program that is killed could not show it again.
+                bars.console.show_cursor(True)
+            _update(self._bars, progress)
+            self._bars.refresh()
 
     def hide(self) -> None:
-        task, self._task = self._task, None
-        if task is not None:
-            with contextlib.suppress(OSError):
-                _terminal.hide(task)
+        bars, self._bars = self._bars, None
+        if bars is not None:
+            try:
+                with contextlib.suppress(OSError):
+                    bars.stop()
+            finally:
+                self._line.release()
 
 
 class NotebookBar:
@@ -65,14 +50,13 @@ class NotebookBar:
 
     def __init__(self) -> None:
         self._bars = _new_bars(Console())
-        self._task: TaskID | None = None
 
     @functools.cached_property
     def _output(self) -> Any:
         return sys.modules["IPython.display"].display({"text/plain": ""}, raw=True, display_id=True)
 
     def show(self, progress: _core.Progress) -> None:
-        self._task = _update(self._bars, self._task, progress)
+        _update(self._bars, progress)
         self._output.update(self._bars.make_tasks_table(self._bars.tasks))
 
     def hide(self) -> None:
@@ -92,11 +76,12 @@ def _new_bars(console: Console) -> Progress:
     )
 
 
-def _update(bars: Progress, task: TaskID | None, progress: _core.Progress) -> TaskID:
+def _update(bars: Progress, progress: _core.Progress) -> None:
     stage = f"Stage {progress.stage}/{progress.stages} {progress.stage_name}"
     description = stage if progress.stage else "Starting"
     figures = f"{progress.rows:,} rows  {progress.seconds:.0f} s"
-    if task is None:
-        task = bars.add_task(description, total=1, figures=figures)
-    bars.update(task, description=description, completed=progress.share, figures=figures)
-    return task
+    if not bars.tasks:
+        bars.add_task(description, total=1, figures=figures)
+    bars.update(
+        bars.task_ids[0], description=description, completed=progress.share, figures=figures
+    )

@@ -30,6 +30,7 @@ def render(record: Recording) -> str:
         number="{:,}".format,
         rows=lambda count: "1 row" if count == 1 else f"{count:,} rows",
         percent="{:.0%}".format,
+        share=_share,
         basename=os.path.basename,
     )
     template = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
@@ -52,6 +53,10 @@ def _duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.2f} s"
     return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+
+
+def _share(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _size(size: int) -> str:
