@@ -135,9 +135,17 @@ class Engine:
     def is_cached(self, relation: Relation, /) -> bool: ...
     def clear_cache(self) -> None: ...
 
+class Programs: ...
+
 class FedCall:
     def __init__(
-        self, function: Function, arguments: Type, keywords: list[str], settings: Settings, /
+        self,
+        function: Function,
+        arguments: Type,
+        keywords: list[str],
+        settings: Settings,
+        programs: Programs,
+        /,
     ) -> None: ...
     @property
     def rows(self) -> int: ...

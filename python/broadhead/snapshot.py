@@ -45,6 +45,7 @@ class Snapshot:
         self.accumulators = [item for item in shared if isinstance(item, Accumulator)]
         # On Apache Spark. Their keys are part of the digest, and they travel by Spark's means.
         self._sparks = {_key_of(item): item for item in shared if type(item) is pyspark.Broadcast}
+        self.size = len(self.pickled) + sum(os.path.getsize(b._path) for b in self._sparks.values())
         self._function: Callable[..., Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -19,12 +19,6 @@ namespace nb = nanobind;
 namespace broadhead {
 namespace {
 
-// Programs last as long as the process, so that a worker's later tasks compile nothing.
-SessionRuntime& process_runtime() {
-  static auto* runtime = new SessionRuntime;
-  return *runtime;
-}
-
 std::vector<TypePtr> column_types(const Type& row) {
   std::vector<TypePtr> types;
   for (const Field& field : row.fields) types.push_back(field.type);
@@ -32,12 +26,13 @@ std::vector<TypePtr> column_types(const Type& row) {
 }
 
 void make_call(FedCall* self, const FunctionHandle& handle, const TypeHandle& arguments,
-               const std::vector<std::string>& keywords, const Settings& settings) {
+               const std::vector<std::string>& keywords, const Settings& settings,
+               SessionRuntime& programs) {
   auto site = std::make_shared<UdfSite>();
   site->function = handle.function;
   site->arg_types = column_types(*arguments.type);
   site->keywords = keywords;
-  new (self) FedCall(std::move(site), settings, process_runtime());
+  new (self) FedCall(std::move(site), settings, programs);
 }
 
 Batch whole(const RowsHandle& rows) {
@@ -83,8 +78,9 @@ std::optional<RowsHandle> next_results(FedCall& self) {
 void bind_fed_calls(nb::module_& core) {
   const nb::call_guard<WithoutGil> without_gil;
   core.def("become_worker", &become_worker);
+  nb::class_<SessionRuntime>(core, "Programs").def(nb::init<>());
   nb::class_<FedCall>(core, "FedCall")
-      .def("__init__", &make_call)
+      .def("__init__", &make_call, nb::keep_alive<1, 6>())
       .def("reason", &FedCall::reason, without_gil)
       .def_prop_ro("rows", [](const FedCall& self) { return self.site().meter.total().rows; })
       .def_prop_ro("native_rows",

@@ -119,6 +119,13 @@ def test_aggregates_keep_the_identity_of_their_keys(sales, total):
     assert rows(df.where(sales.shop == "a").select(sales.shop, "t")) == [("a", 1), ("a", 8)]
 
 
+def test_an_aggregate_inside_a_udf_or_repeated_in_a_sort(sales, total):
+    df = sales.groupBy("shop").agg(F.udf(lambda t: -t, "double")(total("paid")))
+    assert (df.columns[1], tiers(df)) == ("<lambda>(total(paid))", ["native"] * 2)
+    ranked = sales.groupBy("shop").agg(total("paid")).orderBy(total("paid"))
+    assert [row.shop for row in ranked.collect()] == ["b", "a", None]
+
+
 def test_a_random_key_is_drawn_once(spark, total):
     df = spark.range(200).groupBy(F.floor(F.rand() * 9).alias("k"))
     counts = df.agg(total(F.lit(1)).alias("ours"), F.count("*").alias("sparks"))

@@ -51,6 +51,11 @@ def test_chained_and_argumentless_functions(spark):
     assert values(spark.range(2).select(seven())) == [7, 7]
 
 
+def test_months_arrive_as_they_do_pickled(spark):
+    months = F.udf(lambda n: n + 1, "int", useArrow=False)
+    assert values(spark.range(1).select(months(F.expr("make_ym_interval(1, 2)")))) == [15]
+
+
 def test_results_convert_by_the_one_rule(spark):
     """Spark's own pickled path gives null for both."""
     assert values(spark.range(1).select(F.udf(lambda n: 3, "double", useArrow=False)("id"))) == [3]
@@ -156,11 +161,15 @@ def test_iterator_functions_run_their_set_up_and_then_a_native_loop(spark, api):
 
 
 @classic_only
-def test_vectors_arrive_as_objects(spark):
+def test_vectors_arrive_as_objects_and_pass_by(spark, tmp_path):
     from pyspark.ml.linalg import Vectors, VectorUDT
 
+    vector = Vectors.sparse(2, {1: 3.0})
+    spark.createDataFrame([(vector,)], ["v"]).write.parquet(str(tmp_path / "vectors"))
+    df = spark.read.parquet(str(tmp_path / "vectors"))
+    last = F.udf(lambda v: float(v[1]), "double", useArrow=False)
+    assert values(df.withColumn("last", last("v"))) == [(vector, 3)]
     twice = F.udf(lambda v: Vectors.dense(v.toArray() * 2), VectorUDT())
-    df = spark.createDataFrame([(Vectors.sparse(2, {1: 3.0}),)], ["v"])
     assert values(df.select(twice("v"))) == [Vectors.dense(0, 6)]
 
 

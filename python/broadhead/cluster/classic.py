@@ -20,7 +20,9 @@ from pyspark.sql.classic.dataframe import DataFrame as ClassicDataFrame
 from pyspark.sql.types import StructType, _parse_datatype_json_string
 from pyspark.sql.udf import UserDefinedFunction
 
-from broadhead.cluster.grouping import AGGREGATE_KINDS, AggregateCall, Key, rewrite_grouped_calls
+from broadhead.cluster.grouped_aggregates import rewrite_aggregates
+from broadhead.cluster.grouped_maps import rewrite_grouped_maps
+from broadhead.cluster.grouping import AGGREGATE_KINDS, AggregateCall, Key
 from broadhead.cluster.report import Application
 from broadhead.cluster.shipment import Shipment
 from broadhead.cluster.sites import Function
@@ -36,8 +38,13 @@ class _Context:
 
     def __init__(self, context: Any) -> None:
         self.tallies = context.accumulator(Tallies(), AddTallies())
-        self._jvm = context._jvm
-        self._collected = self._jvm.java.lang.ref.ReferenceQueue()
+        # Each look-up of a name is a call to the JVM.
+        jvm = functools.partial(getattr, context._jvm)
+        self.python_pattern = jvm("org.apache.spark.sql.catalyst.trees.TreePattern").PYTHON_UDF()
+        self.to_column = jvm("org.apache.spark.sql.classic.ExpressionUtils").column
+        self._number = jvm("java.lang.System").identityHashCode
+        self._weak_reference = jvm("java.lang.ref.WeakReference")
+        self._collected = jvm("java.lang.ref.ReferenceQueue")()
         self._known: dict[int, list[tuple[Any, Shipment | Function]]] = {}
 
     def remember(self, jvm_function: Any, made_from: Shipment | Function) -> None:
@@ -48,15 +55,12 @@ class _Context:
                 for number, entries in self._known.items()
                 if (alive := [entry for entry in entries if not entry[0].refersTo(None)])
             }
-        reference = self._jvm.java.lang.ref.WeakReference(jvm_function, self._collected)
+        reference = self._weak_reference(jvm_function, self._collected)
         self._known.setdefault(self._number(jvm_function), []).append((reference, made_from))
 
     def recall(self, jvm_function: Any) -> Shipment | Function | None:
         entries = self._known.get(self._number(jvm_function), [])
         return next((made for reference, made in entries if reference.refersTo(jvm_function)), None)
-
-    def _number(self, jvm_object: Any) -> int:
-        return int(self._jvm.java.lang.System.identityHashCode(jvm_object))
 
 
 def _context() -> _Context:
@@ -79,7 +83,7 @@ def hook() -> None:
             own = {key: settings.get(key, None) for key in OWN_SETTINGS}
             func = Shipment(made_from.cargo, Driver(_context().tallies, own))
             self = copy.copy(self)
-            self.evalType = arrow_kind(self.evalType)
+            self.evalType = arrow_kind(self.evalType, self.returnType, settings)
         judf = create_judf(self, func, include_transpiled)
         if made_from:
             _context().remember(judf.func(), made_from)
@@ -98,7 +102,8 @@ def hook() -> None:
         return grouped
 
     frame_class.groupBy = frame_class.groupby = group_by_known_keys
-    rewrite_grouped_calls(_Classic(), GroupedData, PandasCogroupedOps)
+    rewrite_grouped_maps(_Classic(), GroupedData, PandasCogroupedOps)
+    rewrite_aggregates(_Classic(), frame_class, GroupedData)
 
 
 class _Classic:
@@ -176,12 +181,8 @@ def _arguments(call: Any) -> tuple[list[Any], tuple[str, ...]]:
     return [*positional, *(child.value() for child in named)], (*(c.key() for c in named),)
 
 
-def _spark_sql(name: str) -> Any:
-    return getattr(SparkContext._jvm, f"org.apache.spark.sql.{name}")
-
-
 def _has_python(tree: Any) -> bool:
-    return bool(tree.containsPattern(_spark_sql("catalyst.trees.TreePattern").PYTHON_UDF()))
+    return bool(tree.containsPattern(_context().python_pattern))
 
 
 def _kind(tree: Any) -> str:
@@ -197,4 +198,4 @@ def _expression(column: Column) -> Any:
 
 
 def _column(expression: Any) -> Column:
-    return Column(_spark_sql("classic.ExpressionUtils").column(expression))
+    return Column(_context().to_column(expression))

@@ -1,6 +1,8 @@
 """What must hold for Broadhead to run a function exactly. Elsewhere Spark's own path stays."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import to_arrow_type
@@ -45,9 +47,22 @@ def require_known_time_zone(zone: str) -> None:
 
 
 def require_known_types(*types: DataType) -> None:
+    _require(type_handle, types)
+
+
+def require_arrow_types(*types: DataType) -> None:
+    """Those that PySpark's Arrow functions can take and give too."""
+    require_known_types(*types)
+    strictly: dict[str, Any] = {
+        "timezone": "UTC",
+        "error_on_duplicated_field_names_in_struct": True,
+    }
+    _require(functools.partial(to_arrow_type, **strictly), types)
+
+
+def _require(convert: Callable[[DataType], object], types: Sequence[DataType]) -> None:
     for data_type in types:
         try:
-            type_handle(data_type)
-            to_arrow_type(data_type, error_on_duplicated_field_names_in_struct=True, timezone="UTC")
+            convert(data_type)
         except PySparkException:
             raise LeftToSpark(f"Broadhead lacks the type {data_type.simpleString()}") from None

@@ -11,14 +11,17 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql.connect import expressions, functions, plan
 from pyspark.sql.connect.column import Column as ConnectColumn
+from pyspark.sql.connect.conf import RuntimeConf
 from pyspark.sql.connect.dataframe import DataFrame as ConnectDataFrame
 from pyspark.sql.connect.group import GroupedData, PandasCogroupedOps
 from pyspark.sql.connect.types import UnparsedDataType
 from pyspark.sql.connect.udf import UserDefinedFunction
 from pyspark.sql.connect.window import Window, WindowSpec
-from pyspark.sql.types import StructType
+from pyspark.sql.types import DataType, StructType
 
-from broadhead.cluster.grouping import AGGREGATE_KINDS, AggregateCall, Key, rewrite_grouped_calls
+from broadhead.cluster.grouped_aggregates import rewrite_aggregates
+from broadhead.cluster.grouped_maps import rewrite_grouped_maps
+from broadhead.cluster.grouping import AGGREGATE_KINDS, AggregateCall, Key
 from broadhead.cluster.report import Application
 from broadhead.cluster.shipment import Shipment
 from broadhead.cluster.sites import Function
@@ -34,7 +37,8 @@ _PYTHON_OPERATOR = re.compile(r"EvalPython|Python\w* \[|In(Pandas|Arrow) ")
 def hook() -> None:
     for name in ("to_plan", "to_plan_udf"):
         setattr(_Call, name, _shipping(getattr(_Call, name)))
-    rewrite_grouped_calls(_Connect(), GroupedData, PandasCogroupedOps)
+    rewrite_grouped_maps(_Connect(), GroupedData, PandasCogroupedOps)
+    rewrite_aggregates(_Connect(), ConnectDataFrame, GroupedData)
 
 
 def has_server(frame: object) -> bool:
@@ -50,7 +54,8 @@ def _shipping(to_plan: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         if _is_python_call(call) and (shipment := _shipment(call, client)):
             call = copy.copy(call)
             udf = call._function = copy.copy(call._function)
-            udf._func, udf._eval_type = shipment, arrow_kind(udf._eval_type)
+            udf._func = shipment
+            udf._eval_type = arrow_kind(udf._eval_type, _result(udf, client), RuntimeConf(client))
         return to_plan(call, client)
 
     return to_shipping_plan
@@ -60,12 +65,17 @@ def _is_python_call(node: Any) -> bool:
     return isinstance(node, _Call) and isinstance(node._function, expressions.PythonUDF)
 
 
-def _shipment(call: Any, client: Any) -> Shipment | None:
-    udf = call._function
-    result = udf._output_type
+def _result(udf: Any, client: Any) -> DataType:
+    result: DataType = udf._output_type
     if isinstance(result, UnparsedDataType):
         result = client._analyze(method="ddl_parse", ddl_string=result.data_type_string).parsed
-    return shipment_for(udf._func, call._function_name, udf._eval_type, call._deterministic, result)
+    return result
+
+
+def _shipment(call: Any, client: Any) -> Shipment | None:
+    udf = call._function
+    described = (call._function_name, udf._eval_type, call._deterministic, _result(udf, client))
+    return shipment_for(udf._func, *described)
 
 
 def _function(call: Any) -> Function:

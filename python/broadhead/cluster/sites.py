@@ -8,7 +8,11 @@ from pyspark.sql.types import DataType, StructType
 
 from broadhead import _core
 from broadhead.messages import type_handle
+from broadhead.recent_items import RecentItems
 from broadhead.snapshot import Snapshot
+
+# Programs outlast their task, and keep alive all that their function has captured.
+_programs = RecentItems[str, _core.Programs](most_items=64, most_bytes=64 << 20)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,7 +66,9 @@ class Call:
             function.name, function.kind, function.deterministic, result, function.snapshot
         )
         self.arguments = type_handle(row_type(site.arguments))
-        self.core = _core.FedCall(handle, self.arguments, list(site.keywords), settings)
+        snapshot = function.snapshot
+        programs = _programs.get(snapshot.digest, lambda: (_core.Programs(), snapshot.size))
+        self.core = _core.FedCall(handle, self.arguments, list(site.keywords), settings, programs)
 
     def on_batch(self, arguments: pa.RecordBatch) -> pa.RecordBatch:
         return _to_arrow(self.core.on_batch(from_arrow(arguments, self.arguments)))

@@ -5,6 +5,7 @@ Spark unpickles the user's own functions and prepares to call them. If Broadhead
 its results are written in place of those that Spark would compute.
 """
 
+import contextlib
 import dataclasses
 import itertools
 import sys
@@ -12,12 +13,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 import pyarrow as pa
+from pyspark.errors import PySparkTypeError
 from pyspark.sql.conversion import ArrowBatchTransformer
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import DataType, StructType
 from pyspark.util import PythonEvalType as Kind
 
-from broadhead.cluster.conditions import LeftToSpark, require_known_types
+from broadhead.cluster.conditions import LeftToSpark, require_arrow_types, require_known_types
 from broadhead.cluster.shipment import Shipment
 from broadhead.cluster.sites import Call, Function, Site
 from broadhead.cluster.tallies import Tally
@@ -27,6 +29,7 @@ from broadhead.worker.request import ROW_KINDS
 
 Batches = Iterator[pa.RecordBatch]
 
+_COLUMNAR_INPUT = "spark.sql.execution.arrow.pythonUDF.columnarInput.enabled"
 _KINDS = ROW_KINDS | {
     Kind.SQL_SCALAR_PANDAS_UDF,
     Kind.SQL_SCALAR_PANDAS_ITER_UDF,
@@ -43,14 +46,18 @@ def shipment_for(
     if kind not in _KINDS:
         return None
     try:
-        require_known_types(result)
+        require_arrow_types(result)
     except LeftToSpark:
         return None
     return Shipment(BatchFunction(Function(Snapshot(function), name, kind, deterministic, result)))
 
 
-def arrow_kind(kind: int) -> int:
-    """The kind for which Spark sends the arguments as Arrow batches."""
+def arrow_kind(kind: int, result: DataType, settings: Any) -> int:
+    """The kind for which Spark sends the arguments as Arrow batches. `settings` is a `conf`."""
+    # Spark's columnar path fails on a user-defined type in any column. Its pickled path does not.
+    may_fail = kind == Kind.SQL_BATCHED_UDF or (kind in _KINDS and '"udt"' in result.json())
+    if may_fail and settings.get(_COLUMNAR_INPUT, None) is None:
+        settings.set(_COLUMNAR_INPUT, "false")
     return Kind.SQL_ARROW_BATCHED_UDF if kind in ROW_KINDS else kind
 
 
@@ -64,7 +71,8 @@ class BatchFunction:
 
     def sites(self, arguments: StructType, keywords: Sequence[str]) -> list[Site]:
         if self.function.kind not in ROW_KINDS:
-            arguments = _spark_types(to_arrow_schema(arguments, timezone="UTC"))
+            with contextlib.suppress(PySparkTypeError):
+                arguments = _spark_types(to_arrow_schema(arguments, timezone="UTC"))
         if self.function.kind == Kind.SQL_MAP_PANDAS_ITER_UDF:
             return [Site(self.function, (arguments,))]
         return [Site(self.function, (*(field.dataType for field in arguments),), (*keywords,))]
@@ -109,7 +117,10 @@ class _Takeover:
         columns = self._task.worker["udf_info_list"]
         if len(self.functions) != sum(len(column.udfs) for column in columns):
             return None
-        chains = list(self._chains(schema))
+        try:
+            chains = list(self._chains(schema))
+        except PySparkTypeError:  # PySpark has no type for one of Arrow's
+            return None
         sites = [site for chain in chains for site in chain.sites]
         try:
             require_known_types(*(data_type for site in sites for data_type in site.arguments))
