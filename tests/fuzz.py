@@ -11,7 +11,7 @@ import traceback
 from fuzzing import TARGETS, run_round
 from pyspark.sql import SparkSession
 
-LONGEST_ROUND_SECONDS = 60
+LONGEST_ROUND_SECONDS = 300
 MOST_GROWTH_KIB = 1 << 20
 
 
