@@ -172,9 +172,9 @@ def test_an_uncaught_exception_is_cpythons(numbers):
 
 def test_mostly_marked_rows_go_straight_to_workers(spark):
     frame = spark.range(20_000, numPartitions=1).select(
-        F.udf(lambda k: (k + 2**62) * (2 if k < 5000 else 1) % 7, "int")("id").alias("r")
+        F.udf(lambda k: (k + 2**62) * (2 if k < 9000 else 1) % 7, "int")("id").alias("r")
     )
-    expected = sum((k + 2**62) * (2 if k < 5000 else 1) % 7 for k in range(20_000))
+    expected = sum((k + 2**62) * (2 if k < 9000 else 1) % 7 for k in range(20_000))
     assert sum(row.r for row in frame.collect()) == expected
     assert broadhead.udf_report(frame)[0].native_share == 0
 

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from compiling import assert_native
+from pyspark.sql import functions as F
 
 
 @pytest.fixture
@@ -61,3 +62,33 @@ def test_structs_with_nulls(pairs):
     )
     names = [row.name for row in frame.coalesce(1).select("r.name").collect()]
     assert names == [r and r.name for r in got]
+
+
+def test_square_roots_are_correctly_rounded(spark):
+    generator = np.random.default_rng(5)
+    roots = generator.uniform(1, 2, 8192)
+    halfway = roots.astype(np.longdouble) + np.spacing(roots) / 2
+    any_bits = generator.integers(0, 2**64, 8192, np.uint64).view(float)
+    special = generator.choice([0.0, -0.0, 4.0, 2.0, np.inf, np.nan, 5e-324, 1.7e308], 1024)
+    numbers = np.concatenate([roots, (halfway**2).astype(float), np.sort(any_bits), special])
+    frame = spark.createDataFrame([(x,) for x in numbers.tolist()], "x double").coalesce(1)
+    got = np.array([row[0] for row in frame.select(F.sqrt("x")).collect()])
+    with np.errstate(invalid="ignore"):
+        assert [x.hex() for x in got] == [x.hex() for x in np.sqrt(numbers)]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, n: (min(x, 20) * x, max(0, x) / 2.0, 1.5 - max(x, 10), x / max(x, 0)),
+        lambda x, n: (min(x, 20) * 2, max(x, 20) // 1.0, min(x, 20) + n),
+    ],
+)
+def test_extremes_of_a_float_and_an_int(pairs, function):
+    def shown(x, n):
+        try:
+            return repr(function(x, n))
+        except (TypeError, ZeroDivisionError) as error:
+            return type(error).__name__
+
+    assert_native(pairs, shown, "string", share=0.9)

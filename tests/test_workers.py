@@ -383,3 +383,13 @@ def test_busy_worker_ends_with_its_query_or_driver(tmp_path, sent, output):
     assert printed == output
     assert "printed" in logged
     assert "logged" in logged
+
+
+def test_batches_that_share_a_trip_stay_apart(spark):
+    spark.conf.set("spark.broadhead.compile", False)
+    spark.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", 10)
+    place = F.pandas_udf(lambda ids: ids - ids.min() + 100 * len(ids), "long")
+    rows = spark.range(123, numPartitions=1).select("id", place("id")).collect()
+    assert [tuple(row) for row in rows] == [
+        (k, k % 10 + (1000 if k < 120 else 300)) for k in range(123)
+    ]

@@ -54,13 +54,20 @@ void next_use(Interpreter& in, const Syms&) {
   Graph& graph = in.graph();
   if (graph.roots.size() < 2) return in.give(Sym::none());
   const Object& caller = graph[graph.roots.end()[-2]];
-  const std::span rest = std::span(caller.code->operations).subspan(caller.position);
-  if (rest.size() < 3 || rest[0].opcode != Opcode::Call || rest[1].opcode != Opcode::Constant ||
-      rest[2].opcode != Opcode::Apply || rest[2].arg != 2) {
-    return in.give(Sym::none());
-  }
-  in.give(
-      in.compilation.keep(nb::make_tuple(nb::handle(rest[2].object), nb::handle(rest[1].object))));
+  const std::span ops = std::span(caller.code->operations).subspan(caller.position);
+  const auto applies_at = [&](size_t k) {
+    return ops[0].opcode == Opcode::Call && k < ops.size() && ops[k].opcode == Opcode::Apply &&
+           ops[k].arg == 2;
+  };
+  const bool is_first = !applies_at(1);
+  const Sym other = !is_first                            ? caller.items.back()
+                    : !applies_at(2)                     ? Sym()
+                    : ops[1].opcode == Opcode::Constant  ? Sym::constant(ops[1].object)
+                    : ops[1].opcode == Opcode::LoadLocal ? caller.items[ops[1].arg]
+                                                         : Sym();
+  if (!other.is_bound()) return in.give(Sym::none());
+  const Sym function = Sym::constant(ops[1 + is_first].object);
+  in.give(graph.add({Object::Kind::Tuple, {function, other, Sym::boolean(is_first)}}));
 }
 
 Intrinsics make_intrinsics() {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kernels/masked_copy.h"
-
 namespace broadhead {
 namespace {
 
 // The words of more would not fit the nearest cache.
 constexpr size_t kMaxInstructions = 40;
+// How far ahead of the current word the program's inputs are fetched to the nearest cache.
+constexpr int kWordsAhead = 3;
 
 // With fewer than three lanes, a word is not worth computing whole.
 bool is_dense(uint64_t lanes) {
@@ -28,20 +28,35 @@ void* allocate_register(Arena& arena, int width, int lanes) {
 
 struct FusedRun::Usage {
   explicit Usage(const Program& program)
-      : reads(program.widths.size()), is_constant(program.widths.size()) {
-    for (const Block& block : program.blocks) {
+      : registers(program.widths.size()), is_in_loop(program.blocks.size()) {
+    for (BlockId id = 0; id < std::ssize(program.blocks); ++id) {
+      const Block& block = program.blocks[id];
+      const auto note_edge = [&](BlockId target) {
+        if (target == kNoBlock || target > id || program.blocks[target].exit == Exit::Mark) return;
+        std::fill(is_in_loop.begin() + target, is_in_loop.begin() + id + 1, true);
+      };
       for (const Instruction& instruction : block.instructions) {
-        for (const Reg reg : instruction.args) ++reads[reg];
+        for (const Reg reg : instruction.args) ++registers[reg].reads;
+        ++registers[instruction.out].writes;
+        note_edge(instruction.handler);
       }
-      for (const Move& move : block.moves) ++reads[move.from];
-      if (block.otherwise != kNoBlock) ++reads[block.condition];
+      for (const Move& move : block.moves)
+        ++registers[move.from].reads, ++registers[move.to].writes;
+      if (block.otherwise != kNoBlock) ++registers[block.condition].reads;
+      note_edge(block.next);
+      note_edge(block.otherwise);
     }
-    for (const Reg reg : program.outputs) ++reads[reg];
-    for (const auto& constant : program.constants) is_constant[constant.first] = true;
+    // The caller does both.
+    for (const Reg reg : program.outputs) ++registers[reg].reads, ++registers[reg].writes;
+    for (const auto& constant : program.constants) registers[constant.first].is_constant = true;
   }
 
-  std::vector<int> reads;
-  std::vector<bool> is_constant;
+  struct Register {
+    int reads = 0, writes = 0;
+    bool is_constant = false;
+  };
+  std::vector<Register> registers;
+  std::vector<bool> is_in_loop;  // by block: whether it can run twice in a step
 };
 
 std::vector<std::vector<FusedRun>> FusedRun::find_all(const Program& program, Arena& arena) {
@@ -53,7 +68,8 @@ std::vector<std::vector<FusedRun>> FusedRun::find_all(const Program& program, Ar
       const size_t limit = std::min(all.size(), begin + kMaxInstructions);
       while (end < limit && all[end].kernel->word_form().run) ++end;
       if (end == begin) continue;
-      runs[id].push_back({program, all.subspan(begin, end - begin), usage, arena});
+      runs[id].push_back(
+          {program, all.subspan(begin, end - begin), usage, !usage.is_in_loop[id], arena});
       runs[id].back().begin = begin;
       runs[id].back().end = end;
     }
@@ -62,7 +78,7 @@ std::vector<std::vector<FusedRun>> FusedRun::find_all(const Program& program, Ar
 }
 
 FusedRun::FusedRun(const Program& program, std::span<const Instruction> instructions,
-                   const Usage& usage, Arena& arena) {
+                   const Usage& usage, bool runs_once, Arena& arena) {
   std::unordered_map<Reg, Word*> words;
   std::unordered_map<Reg, int> reads;
   for (const Instruction& instruction : instructions) {
@@ -72,7 +88,9 @@ FusedRun::FusedRun(const Program& program, std::span<const Instruction> instruct
       Word*& word = words[reg];
       if (!word) {
         word = arena.allocate<Word>(1);
-        inputs_.push_back({reg, word, usage.is_constant[reg] ? 0 : 64 * program.widths[reg]});
+        const Usage::Register& use = usage.registers[reg];
+        const int stride = use.is_constant ? 0 : 64 * program.widths[reg];
+        inputs_.push_back({reg, word, stride, use.writes == 0 ? stride : 0});
       }
       *arg++ = word;
     }
@@ -83,8 +101,10 @@ FusedRun::FusedRun(const Program& program, std::span<const Instruction> instruct
   }
   for (size_t k = 0; k < steps_.size(); ++k) {
     const Reg reg = instructions[k].out;
-    if (reads[reg] < usage.reads[reg])
-      outputs_.push_back({reg, steps_[k].out, steps_[k].out->values});
+    if (reads[reg] == usage.registers[reg].reads) continue;
+    const bool is_only_writer = runs_once && usage.registers[reg].writes == 1;
+    outputs_.push_back({reg, steps_[k].out, steps_[k].out->values,
+                        is_only_writer ? nullptr : word_copy(program.widths[reg])});
   }
 }
 
@@ -106,13 +126,18 @@ inline uint64_t FusedRun::run_word(const Vector* registers, int word, uint64_t a
   for (const Input& input : inputs_) {
     const Vector& reg = registers[input.reg];
     *input.word = {reg.data<char>() + int64_t{word} * input.stride, reg.valid[word]};
+    const uintptr_t later =
+        reinterpret_cast<uintptr_t>(input.word->values) + kWordsAhead * input.stride;
+    for (int byte = 0; byte < input.fetched_bytes; byte += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(later + byte));
+    }
   }
   const bool is_full = active == ~0ULL;
   for (const Output& output : outputs_) {
-    output.word->values = is_full ? slots_of(registers[output.reg]) : output.spare;
+    output.word->values = is_full || !output.copy ? slots_of(registers[output.reg]) : output.spare;
   }
   for (const Step& step : steps_) {
-    step.form.is_costly ? ahead.fetch<8>() : ahead.fetch<2>();
+    step.form.is_costly ? ahead.fetch<4>() : ahead.fetch<1>();
     if (const uint64_t stopped = step.form.run(*step.kernel, step.args, *step.out, active))
         [[unlikely]] {
       active &= ~stopped;
@@ -122,7 +147,7 @@ inline uint64_t FusedRun::run_word(const Vector* registers, int word, uint64_t a
   for (const Output& output : outputs_) {
     const Vector& reg = registers[output.reg];
     reg.valid[word] = (reg.valid[word] & ~active) | (output.word->valid & active);
-    if (!is_full) copy_masked(slots_of(reg), output.spare, reg.width, &active, 64);
+    if (!is_full && output.copy) output.copy(slots_of(reg), output.spare, active);
   }
   return active;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "expr/program.h"
+#include "kernels/masked_copy.h"
 #include "kernels/readahead.h"
 
 namespace broadhead {
@@ -23,7 +24,8 @@ class FusedRun {
   struct Input {
     Reg reg;
     Word* word;
-    int stride;  // in bytes from word to word; 0 for a constant
+    int stride;         // in bytes from word to word; 0 for a constant
+    int fetched_bytes;  // ahead of each word; 0 for what the program itself writes
   };
   std::span<const Input> inputs() const { return inputs_; }
 
@@ -40,12 +42,13 @@ class FusedRun {
   struct Output {
     Reg reg;
     Word* word;
-    void* spare;  // takes the results first, when some lanes of the register must stay
+    void* spare;    // takes the results first, when some lanes of the register must stay
+    WordCopy copy;  // from there; null if no idle lane can need the register
   };
   struct Usage;
 
   FusedRun(const Program& program, std::span<const Instruction> instructions, const Usage& usage,
-           Arena& arena);
+           bool runs_once, Arena& arena);
   uint64_t run_word(const Vector* registers, int word, uint64_t active, Readahead& ahead) const;
 
   std::vector<Step> steps_;

@@ -5,7 +5,6 @@
 
 #include "expr/evaluator.h"
 #include "expr/lowering.h"
-#include "expr/udf.h"
 
 namespace broadhead {
 
@@ -50,9 +49,7 @@ std::vector<Column> Projector::compute(const Batch& batch) {
   const std::vector<int>& positions = projection_.program_inputs_;
   std::vector<Vector> inputs(positions.size()), outputs(results.size());
   Arena arena;
-  const bool waits_for_workers = std::ranges::any_of(
-      projection_.sites_, [](const auto& site) { return site->meter.is_mostly_in_python(); });
-  const int step_lanes = waits_for_workers ? kMaxLanes : kStepLanes;
+  const int step_lanes = projection_.sites_.empty() ? kStepLanes : kMaxLanes;
   for (int64_t start = 0; start < batch.rows; start += step_lanes) {
     for (size_t k = 0; k < inputs.size(); ++k) {
       inputs[k] = advance(batch.columns[positions[k]], start);

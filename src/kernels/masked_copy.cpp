@@ -108,7 +108,24 @@ template <Packed kPacked>
   });
 }
 
+template <class Slot, auto kCopy>
+void copy_word(void* to, const void* from, uint64_t mask) {
+  kCopy(static_cast<Slot*>(to), static_cast<const Slot*>(from), mask);
+}
+
 }  // namespace
+
+WordCopy word_copy(int width) {
+#if defined(__x86_64__)
+  if (width == 8 && detect_simd_level() == SimdLevel::Avx512) {
+    return copy_word<uint64_t, copy_with_mask_registers<Packed::Neither>>;
+  }
+#endif
+  return with_slot_width(width, []<class Slot>(Slot) {
+    constexpr WordCopy kCopy = copy_word<Slot, copy_dense<Packed::Neither, Slot>>;
+    return best_version<kCopy>(kCopy);
+  });
+}
 
 void copy_masked(void* to, const void* from, int width, const uint64_t* mask, int lanes) {
   if (lanes >= 64) return copy<Packed::Neither>(to, from, width, mask, lanes);

@@ -15,6 +15,9 @@ namespace broadhead {
 // The two calls of `PythonRuntime`. They do not add to the rows of `site.meter`.
 Column call_in_worker(const UdfSite& site, const Batch& args, const TaskContext& task);
 Column call_here(const UdfSite& site, const Batch& args, const TaskContext& task);
+// A scalar function's result for each batch, from one trip to a worker.
+std::vector<Column> call_on_batches(const UdfSite& site, std::span<const Batch> batches,
+                                    const TaskContext& task);
 
 // Ends the idle workers now, and the busy ones when their calls end. Later calls start new ones.
 void stop_workers();

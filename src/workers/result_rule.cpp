@@ -130,7 +130,8 @@ void ResultRule::convert_into(nb::handle object, const Vector& to, int64_t at, A
   const TypeId id = serialize_.is_valid() ? TypeId::Null : type().id;
   if (id == TypeId::String && PyUnicode_CheckExact(raw) && PyUnicode_IS_COMPACT_ASCII(raw)) {
     const Text text(static_cast<const char*>(PyUnicode_DATA(raw)), PyUnicode_GET_LENGTH(raw));
-    to.data<Text>()[at] = copy_text(arena, text);
+    char* const copy = arena.allocate<char>(text.size());
+    to.data<Text>()[at] = {copy, write_text(text, copy)};
   } else if (id == TypeId::Double && PyFloat_CheckExact(raw) &&
              !std::isnan(PyFloat_AS_DOUBLE(raw))) {
     to.data<double>()[at] = PyFloat_AS_DOUBLE(raw);

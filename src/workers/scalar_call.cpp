@@ -17,6 +17,17 @@ Column call_in_worker(const UdfSite& site, const Batch& args, const TaskContext&
   return concat(parts);
 }
 
+std::vector<Column> call_on_batches(const UdfSite& site, std::span<const Batch> batches,
+                                    const TaskContext& task) {
+  std::vector<Table> tables;
+  for (const Batch& args : batches) tables.push_back({argument_fields(site.arg_types), args});
+  std::vector<Column> results;
+  for (const Table& table : run_request("call", site, std::move(tables), Place::Worker, task)) {
+    results.push_back(table.batch.columns[0]);
+  }
+  return results;
+}
+
 Column call_here(const UdfSite& site, const Batch& args, const TaskContext& task) {
   const Table table{argument_fields(site.arg_types), args};
   return run_request("call", site, {table}, Place::Driver, task)[0].batch.columns[0];

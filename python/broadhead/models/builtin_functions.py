@@ -12,11 +12,13 @@ from broadhead.models.intrinsics import (
     is_constant,
     kernel,
     model_of,
+    next_use,
     refuse,
     type_of,
     unrolled,
 )
 from broadhead.models.linker import EXHAUSTED
+from broadhead.models.numbers import is_small_constant_int
 from broadhead.models.operators import has_method
 from broadhead.models.registry import implements, static
 from broadhead.models.sets import in_any_order
@@ -69,8 +71,23 @@ def _choose(condition: Any, chosen: Any, other: Any) -> Any:
     return chosen if condition else other
 
 
+@static
+def _turns_int_to_float(function: Any) -> bool:
+    """Beside a float."""
+    names = ("add", "sub", "mul", "truediv", "iadd", "isub", "imul", "itruediv")
+    return any(function is getattr(operator, name) for name in names)
+
+
+def _like_the_other(number: Any, other: Any) -> Any:
+    return float(number) if is_small_constant_int(number) and type_of(other) is float else number
+
+
 def _extreme(beats: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def extreme(first: Any, *rest: Any, key: Any = None, default: Any = EXHAUSTED) -> Any:
+        # In `max(x, 0) * 0.5` nothing can tell 0 from 0.0, so the lanes need not part by type.
+        use = next_use() if len(rest) == 1 and key is None else None
+        if use is not None and _turns_int_to_float(use[0]) and type_of(use[1]) is float:
+            first, rest = _like_the_other(first, rest[0]), (_like_the_other(rest[0], first),)
         values = (
             unrolled((first, *rest))
             if rest

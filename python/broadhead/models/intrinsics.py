@@ -51,8 +51,9 @@ advance = cast(Callable[[Any], Any], Primitive("advance"))
 """The next item of a generator or an `unrolled` sequence, or `EXHAUSTED`."""
 
 next_use = cast(Callable[[], Any], Primitive("next_use"))
-"""(function, constant), if the caller at once passes this model's result and a constant to one of
-the functions that stand for instructions, and does nothing else with it. Else None."""
+"""If the caller does nothing with this model's result but pass it at once to a function of two
+values that stands for an instruction: (that function, the other value, whether the result comes
+first). Else None."""
 
 raw_type = cast(Callable[[Any], Any], Primitive("raw_type"))
 """The `SparkType` of a raw value, even one that may be None. None for any other value."""

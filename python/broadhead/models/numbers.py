@@ -24,6 +24,11 @@ def is_number(value: Any) -> bool:
     return kind is float or kind is int or kind is bool
 
 
+def is_small_constant_int(value: Any) -> bool:
+    """One that a float holds exactly."""
+    return is_constant(value) and type_of(value) is int and abs(value) <= 2**53
+
+
 def _as_float(number: Any) -> Any:
     return float(number) if is_constant(number) else convert(number, "float")
 

@@ -158,7 +158,7 @@ def _as_text(text: Any) -> Any:
 @static
 def _split_plan(use: Any, separator: Any, limit: int) -> tuple[int, int, int, bool] | None:
     """The arguments of `_wanted_parts`, if the list would only be unpacked or indexed once."""
-    if use is None or type(separator) is not str or len(separator) != 1:
+    if use is None or not use[2] or type(separator) is not str or len(separator) != 1:
         return None
     name, number = use[0].__name__, use[1]
     if name not in ("unpack", "getitem") or type(number) is not int or not separator.isascii():
@@ -193,7 +193,7 @@ def _splitter(from_end: bool) -> Method:
         if sep is None:
             return _list_like(self, kernel.str_split_words(_as_text(self), limit, from_end))
         use = next_use()
-        if not from_end and type_of(self) is str and is_constant((sep, limit)):
+        if not from_end and type_of(self) is str and is_constant((use, sep, limit)):
             plan = _split_plan(use, sep, limit)
             if plan is not None:
                 return _wanted_parts(self, *plan)

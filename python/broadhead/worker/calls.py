@@ -36,7 +36,7 @@ def run_call(request: Request, function: Function) -> list[Table]:
     if site.kind in ROW_KINDS:
         return [map_rows(site, function, first)]
     if site.kind in SCALAR_KINDS:
-        return [map_batch(site, function, first)]
+        return [map_batch(site, function, batch) for batch in request.tables]
     sides = list(zip(rest[::2], map(_positions, rest[1::2]), strict=True))
     if site.kind in GROUPED_MAP_KINDS:
         return map_groups(site, function, first, sides)

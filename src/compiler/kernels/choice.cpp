@@ -52,6 +52,12 @@ bool any_true(Segment flags) {
 
 void add_choice_kernels(KernelRegistry& registry) {
   registry.add("any_true", "[bool] -> bool", scalar_kernel<any_true>());
+  registry.add("fill_nan", "float float -> float", simd_kernel([](double value, double fill) {
+                 return value == value ? value : fill;
+               }));
+  registry.add("none_if_nan", "float -> float?", simd_kernel([](double value) {
+                 return Checked<double>(value, value == value, Outcome::Null);
+               }));
   registry.add_factory("select", "bool any any -> any", make_select);
   registry.add_factory("none_if", "any? bool -> any?", make_none_if);
   registry.add_factory("fill_none", "any? any -> any", make_fill_none);

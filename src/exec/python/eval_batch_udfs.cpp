@@ -1,3 +1,4 @@
+#include <deque>
 #include <numeric>
 
 #include "exec/batches.h"
@@ -6,6 +7,7 @@
 #include "exec/python/row_queue.h"
 #include "exec/streams.h"
 #include "expr/projection.h"
+#include "workers/pool.h"
 
 namespace broadhead {
 namespace {
@@ -35,6 +37,10 @@ class EvalBatchUdf final : public Operator {
       return in_engine_batches(std::make_unique<IteratorStream>(*this, std::move(batches), task),
                                task);
     }
+    if (const auto compiled = compiled_form(site_, task);
+        !compiled || !compiled->reason().empty()) {
+      return std::make_unique<WorkerStream>(*this, std::move(batches), task);
+    }
     auto caller = std::make_unique<BatchCaller>(site_, task);
     return make_stream(task, [this, batches = std::move(batches), caller = std::move(caller)] {
       std::optional<Batch> batch = batches->next();
@@ -44,6 +50,51 @@ class EvalBatchUdf final : public Operator {
   }
 
  private:
+  // A trip to a worker takes as long as a quick function does, so small batches share one. The
+  // first goes alone, since it may be all that is wanted, and shows how large the results are.
+  class WorkerStream final : public Stream {
+   public:
+    WorkerStream(const EvalBatchUdf& owner, StreamPtr input, const TaskContext& task)
+        : owner_(owner), input_(std::move(input)), task_(task) {}
+
+    std::optional<Batch> next() override {
+      if (done_.empty()) make_trip();
+      if (done_.empty()) return std::nullopt;
+      Batch batch = std::move(done_.front());
+      done_.pop_front();
+      return batch;
+    }
+
+   private:
+    static constexpr int64_t kTripBytes = 1 << 20;
+    static constexpr size_t kTripBatches = 8;
+
+    void make_trip() {
+      std::vector<Batch> args;
+      for (int64_t bytes = 0; input_ && bytes < kTripBytes && args.size() < kTripBatches;) {
+        std::optional<Batch> batch = input_->next();
+        if (!batch) {
+          input_.reset();
+          break;
+        }
+        args.push_back(select_columns(*batch, owner_.args_));
+        bytes += value_bytes(*batch) + result_bytes_;
+        owner_.site_.meter.add_rows(batch->rows);
+        done_.push_back(*std::move(batch));
+      }
+      if (args.empty()) return;
+      const std::vector<Column> results = call_on_batches(owner_.site_, args, task_);
+      result_bytes_ = value_bytes({{results.back()}, results.back().size});
+      for (size_t k = 0; k < results.size(); ++k) owner_.set_result(done_[k], results[k]);
+    }
+
+    const EvalBatchUdf& owner_;
+    StreamPtr input_;
+    const TaskContext& task_;
+    std::deque<Batch> done_;
+    int64_t result_bytes_ = kTripBytes;  // of one batch
+  };
+
   // The function may read far ahead of what it gives, so the rows wait for their results.
   class IteratorStream final : public Stream {
    public:

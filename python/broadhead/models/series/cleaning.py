@@ -21,6 +21,7 @@ from broadhead.models.arrays.elements import (
 from broadhead.models.arrays.lists import as_elements, is_sequence, python_number
 from broadhead.models.arrays.ordering import find_all
 from broadhead.models.intrinsics import give_up, is_constant, kernel, refuse, type_of, unrolled
+from broadhead.models.numbers import is_small_constant_int
 from broadhead.models.numpy_scalars import is_scalar
 from broadhead.models.registry import Unsupported, static
 from broadhead.models.series.building import (
@@ -183,7 +184,13 @@ class Cleaning:
             value = value._aligned(self._index)
         elif is_sequence(value) or type_of(value) is dict:
             refuse("fills with a ", type_of(value))
-        if can_be_missing(elements._dtype):
+        if elements._dtype == "float64" and (
+            type_of(value) is float or is_small_constant_int(value)
+        ):
+            elements = elements.map(
+                "float64", lambda raw, fill: kernel.fill_nan(raw, fill), float(value)
+            )
+        elif can_be_missing(elements._dtype):
             elements = _downcast(replaced(elements, elements.missing(), value))
         return self._changed(elements, inplace)
 

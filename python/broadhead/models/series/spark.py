@@ -137,7 +137,7 @@ def from_spark(
 
 def _number_to_spark(raw: Any, dtype: str, kind: SparkType) -> Any:
     if dtype in FLOATS:
-        raw = kernel.none_if(convert(raw, "float"), is_missing(raw, dtype))
+        raw = kernel.none_if_nan(convert(raw, "float"))
     return narrow(raw, kind)
 
 
