@@ -23,6 +23,8 @@ from pyspark.sql import functions as F
 
 import broadhead
 from broadhead import watcher
+from broadhead.report import udf_record
+from broadhead.snapshot import Snapshot
 
 pytestmark = pytest.mark.not_in_mode(
     "spill", "tiny-batches", "no-compiler", reason="advice is about the compiler's work"
@@ -295,6 +297,18 @@ def test_the_cause_is_found_inside_a_batch(spark):
     df = spark.range(1000).select(each("id"))
     df.collect()
     assert blamed(df, "`x**9` gives an integer past 64 bits") == ["element"]
+
+
+def test_a_record_from_what_a_cluster_knows():
+    def advise(reason, native_rows):
+        record = udf_record(Snapshot(stamp), "stamp", 100, False, reason, 10, native_rows)
+        return record.advice.removeprefix(f"{__file__}:{stamp.__code__.co_firstlineno}: ")
+
+    assert advise("", 10) == ""
+    assert advise("", 4).startswith("60% of the rows ran in Python. To see why")
+    assert advise("Broadhead lacks the type x", 0) == (
+        "It runs in Python because Broadhead lacks the type x."
+    )
 
 
 def total(values: pd.Series) -> int:  # total

@@ -53,10 +53,17 @@ def udf_record(
     run: _core.FunctionView | None = None,
 ) -> UdfRecord:
     """`kind` is PySpark's number for it. `run` has what only the embedded engine measures."""
-    from broadhead.advice.review import Review  # not needed at every program's start
+    # Not needed at every program's start.
+    from broadhead.advice.review import Review
+    from broadhead.advice.tiers import many_rows_ran_again
 
     review = Review(snapshot, KIND_NAMES[kind], deterministic, reason)
-    advice = "\n".join(map(str, review.of_code + (review.of_run(run) if run else [])))
+    findings = list(review.of_code)
+    if run:
+        findings += review.of_run(run)
+    elif not reason:
+        findings += many_rows_ran_again(rows, native_rows, review.codes)
+    advice = "\n".join(map(str, findings))
     tier: Literal["native", "python"] = "python" if reason else "native"
     share = native_rows / rows if rows else None
     return UdfRecord(name, KIND_NAMES[kind], tier, reason, advice, share)

@@ -52,6 +52,8 @@ def why_not_compiled(reason: str, is_arrow: bool, codes: list[CodeType]) -> Find
     if reason.startswith(("the compiler failed", "its compiled form")):
         text = f"It runs in Python because {reason}. The fault is Broadhead's: please report it."
         return at_start(codes, text)
+    if not reason.startswith(("line ", "it ")):  # a setting or a type on a cluster
+        return at_start(codes, f"It runs in Python because {reason}.")
     line, what = _split(reason)
     if re.search(r"`(print|.*[lL]ogg(er|ing)\..*)`", what):
         remedy = "Remove that"
@@ -86,6 +88,16 @@ def why_rows_ran_again(view: _core.FunctionView, codes: list[CodeType]) -> Itera
         else:
             return
         yield Finding(cause.file, cause.line, f"{opening} {cause.text}")
+
+
+def many_rows_ran_again(rows: int, native_rows: int, codes: list[CodeType]) -> Iterator[Finding]:
+    """For a run that has left only its counts."""
+    if native_rows < rows * _HEALTHY_NATIVE_SHARE:
+        yield at_start(
+            codes,
+            f"{1 - native_rows / rows:.0%} of the rows ran in Python. To see why, run a sample on "
+            "the embedded engine, and read this report there.",
+        )
 
 
 def skew(view: _core.FunctionView, codes: list[CodeType]) -> Iterator[Finding]:
