@@ -72,6 +72,9 @@ class Translator {
     } else if ((opening == "\\p" || opening == "\\P") && rest_.starts_with('{')) {
       const Text braced = take_through("}");
       property(braced.substr(1, braced.size() - 2), opening == "\\P");
+    } else if (depth_ == 0 && opening.find_last_of("DSW") == 1) {
+      // Outside a class, the JIT of PCRE2 10.42 lets these match only ASCII.
+      out_.append("[").append(opening) += "]";
     } else {
       out_ += opening;
     }
