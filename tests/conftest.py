@@ -52,7 +52,7 @@ def runs_in(mode, item):
 
 
 @pytest.fixture
-def session(pytestconfig):
+def shared_session(pytestconfig):
     return (
         SparkSession.builder.master("local[2]")
         .config("spark.sql.session.timeZone", "UTC")
@@ -63,8 +63,9 @@ def session(pytestconfig):
 
 
 @pytest.fixture
-def spark(session):
+def spark(shared_session):
     """The shared session. Settings do not outlive a test."""
+    session = shared_session
     before = session.conf.getAll
     yield session
     if getattr(session, "is_stopped", False):

@@ -125,7 +125,7 @@ def api(request):
 
 
 @pytest.fixture
-def session(sessions, api, monkeypatch):
+def shared_session(sessions, api, monkeypatch):
     if api == "connect":
         monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
     return sessions[api]
