@@ -19,17 +19,20 @@ namespace {
 
 constexpr int kMaxOperands = 8, kWordBytes = 64 * sizeof(double);
 
+// Arithmetic on arrays of floats takes any values, so it may as well run on idle lanes.
+enum class LoopKind { Arithmetic, Transcendental, Other };
+
 class UfuncKernel final : public Kernel {
  public:
   // `scalars` has a bit for each argument that NumPy would see as a scalar beside arrays. With
   // `by_lane`, a loop whose shortcuts depend on such a scalar's value is called once for each lane.
   UfuncKernel(PyUFuncGenericFunction loop, void* data, const std::vector<int>& widths,
-              uint32_t scalars, bool by_lane, bool is_costly)
+              uint32_t scalars, bool by_lane, LoopKind kind)
       : inputs_(static_cast<int>(widths.size()) - 1),
         loop_(loop),
         data_(data),
         by_lane_(by_lane),
-        is_costly_(is_costly) {
+        kind_(kind) {
     for (int k = 0; k <= inputs_; ++k) {
       widths_[k] = widths[k];
       strides_[k] = scalars >> k & 1 ? 0 : widths[k];
@@ -48,7 +51,7 @@ class UfuncKernel final : public Kernel {
     }
   }
 
-  WordForm word_form() const override { return {run_word, is_costly_}; }
+  WordForm word_form() const override { return {run_word, kind_ == LoopKind::Transcendental}; }
 
  private:
   static uint64_t run_word(const Kernel& kernel, Word* const* args, Word& out, uint64_t active) {
@@ -56,7 +59,7 @@ class UfuncKernel final : public Kernel {
     char* operands[kMaxOperands];
     for (int k = 0; k < self.inputs_; ++k) operands[k] = static_cast<char*>(args[k]->values);
     operands[self.inputs_] = static_cast<char*>(out.values);
-    self.run_lanes(operands, active, 64);
+    self.run_lanes(operands, self.kind_ == LoopKind::Arithmetic ? ~0ULL : active, 64);
     out.valid = ~0ULL;
     return 0;
   }
@@ -87,7 +90,8 @@ class UfuncKernel final : public Kernel {
   npy_intp strides_[kMaxOperands] = {};
   PyUFuncGenericFunction loop_;
   void* data_;
-  bool by_lane_, is_costly_;
+  bool by_lane_;
+  LoopKind kind_;
 };
 
 bool is_transcendental(std::string_view name) {
@@ -116,9 +120,15 @@ void run_ufunc(Interpreter& in, const Syms& args) {
   std::vector<int> widths;
   for (const Reg reg : regs) widths.push_back(in.builder.width(reg));
   widths.push_back(result->slot_width());
+  const auto scalars = nb::cast<uint32_t>(in.require_constant(args[3]));
+  const bool is_arithmetic =
+      scalars == 0 && result->is_floating() &&
+      (name == "add" || name == "subtract" || name == "multiply" || name == "divide");
+  const LoopKind kind = is_arithmetic             ? LoopKind::Arithmetic
+                        : is_transcendental(name) ? LoopKind::Transcendental
+                                                  : LoopKind::Other;
   auto* kernel = new UfuncKernel(ufunc->functions[loop], ufunc->data ? ufunc->data[loop] : nullptr,
-                                 widths, nb::cast<uint32_t>(in.require_constant(args[3])),
-                                 args[4].object == Py_True, is_transcendental(name));
+                                 widths, scalars, args[4].object == Py_True, kind);
   in.give(in.emit(share_kernel(kernel), std::move(regs), result));
 }
 

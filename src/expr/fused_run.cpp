@@ -8,8 +8,15 @@ namespace {
 
 // The words of more would not fit the nearest cache.
 constexpr size_t kMaxInstructions = 40;
-// How far ahead of the current word the program's inputs are fetched to the nearest cache.
-constexpr int kWordsAhead = 3;
+
+// Brings the slots a few words on, which need not exist, to the nearest cache.
+[[gnu::always_inline]] inline void fetch_ahead(const void* slots, int word_bytes) {
+  constexpr uintptr_t kWordsAhead = 3;
+  const uintptr_t later = reinterpret_cast<uintptr_t>(slots) + kWordsAhead * word_bytes;
+  for (int byte = 0; byte < word_bytes; byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const void*>(later + byte));
+  }
+}
 
 // With fewer than three lanes, a word is not worth computing whole.
 bool is_dense(uint64_t lanes) {
@@ -126,11 +133,7 @@ inline uint64_t FusedRun::run_word(const Vector* registers, int word, uint64_t a
   for (const Input& input : inputs_) {
     const Vector& reg = registers[input.reg];
     *input.word = {reg.data<char>() + int64_t{word} * input.stride, reg.valid[word]};
-    const uintptr_t later =
-        reinterpret_cast<uintptr_t>(input.word->values) + kWordsAhead * input.stride;
-    for (int byte = 0; byte < input.fetched_bytes; byte += 64) {
-      __builtin_prefetch(reinterpret_cast<const void*>(later + byte));
-    }
+    fetch_ahead(input.word->values, input.fetched_bytes);
   }
   const bool is_full = active == ~0ULL;
   for (const Output& output : outputs_) {
@@ -146,6 +149,7 @@ inline uint64_t FusedRun::run_word(const Vector* registers, int word, uint64_t a
   }
   for (const Output& output : outputs_) {
     const Vector& reg = registers[output.reg];
+    fetch_ahead(slots_of(reg), 64 * reg.width);
     reg.valid[word] = (reg.valid[word] & ~active) | (output.word->valid & active);
     if (!is_full && output.copy) output.copy(slots_of(reg), output.spare, active);
   }

@@ -183,8 +183,9 @@ def _wanted_parts(text: Any, separator: int, count: int, limit: int, unpacks: bo
             return ()
     if count == limit + 1:
         return (*parts, text)
-    last = kernel.str_first_part(separator, text)
-    return () if unpacks and kernel.str_after_part(text, last) is not None else (*parts, last)
+    if unpacks:
+        return () if chr(separator) in text else (*parts, text)
+    return (*parts, kernel.str_first_part(separator, text))
 
 
 def _splitter(from_end: bool) -> Method:
