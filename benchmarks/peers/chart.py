@@ -1,19 +1,19 @@
 """The README's chart: bars for a few jobs, as SVG."""
 
 from peers.jobs import JOBS
-from peers.markdown import REWRITERS, row_count, time_cell
+from peers.markdown import row_count, time_cell
 from peers.results import Results
-from peers.systems import SYSTEMS
+from peers.systems import PEERS, REWRITERS, SYSTEMS
 
 PANELS = {
     "row_score": "A numeric row UDF",
     "row_email": "A row UDF on text",
-    "group_shares": "applyInPandas",
+    "group_shares": "A function per group",
     "pandas_score": "A pandas UDF",
     "model_trees": "Scoring with boosted trees",
     "python_row": "A UDF that cannot be compiled",
 }
-COLUMNS, PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, LINE, MARGIN = 3, 290, 92, 122, 18, 16
+COLUMNS, PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, LINE, MARGIN = 3, 296, 100, 122, 18, 16
 
 # It has its own background, since a page's theme may differ from the browser's.
 STYLE = """
@@ -41,7 +41,9 @@ def bar(x, y, width, style):
 
 def panel(results: Results, job: str, left: int, top: int) -> list[str]:
     """Each panel has its own linear scale."""
-    entries = [(name, "function") for name in SYSTEMS] + [(name, "rewrite") for name in REWRITERS]
+    entries = [(name, "function") for name in ("broadhead", *PEERS)] + [
+        (name, "rewrite") for name in REWRITERS
+    ]
     lengths = {
         entry: results.seconds(job, *entry) or outcome.get("stopped_after", 0)
         for entry in entries
@@ -67,7 +69,7 @@ def panel(results: Results, job: str, left: int, top: int) -> list[str]:
 
 
 def draw(results: Results) -> str:
-    panel_height = LINE * (len(SYSTEMS) + len(REWRITERS) + 2)
+    panel_height = LINE * (len(PEERS) + len(REWRITERS) + 3)
     width = 2 * MARGIN + COLUMNS * PANEL_WIDTH
     height = 48 + panel_height * -(-len(PANELS) // COLUMNS)
     parts = [

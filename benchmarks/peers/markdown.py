@@ -4,10 +4,9 @@ import re
 
 from peers.jobs import JOBS
 from peers.results import Results
-from peers.systems import SYSTEMS, WAYS
+from peers.systems import PEERS, REWRITERS, SYSTEMS, WAYS
 
-PEERS = [name for name in SYSTEMS if name != "broadhead"]
-REWRITERS = [name for name, system in SYSTEMS.items() if system.rewrites == "all"]
+WANTED_GAIN = 2
 WITH_FUNCTION = [name for name, job in JOBS.items() if job.make_call]
 
 
@@ -42,9 +41,8 @@ def time_cell(results: Results, job: str, system: str, way: str) -> str:
     return milliseconds(outcome["seconds"]) + "†" * ("not_compiled" in outcome) if outcome else ""
 
 
-def gain(results: Results, job: str, our_way: str, peers: list[str], way: str) -> str:
-    """The time of the fastest of the peers over Broadhead's, in bold where the peer wins."""
-    ours = results.seconds(job, "broadhead", our_way)
+def gain(results: Results, job: str, ours: float | None, peers: list[str], way: str) -> str:
+    """The time of the fastest of the peers over ours, in bold where the peer wins."""
     theirs = [seconds for peer in peers if (seconds := results.seconds(job, peer, way))]
     if not ours or not theirs:
         return ""
@@ -62,14 +60,14 @@ def measured(results: Results, systems, jobs, way: str) -> tuple[list[str], list
 
 
 def times(results: Results, jobs: list[str], way: str) -> str:
-    systems, jobs = measured(results, SYSTEMS, jobs, way)
+    systems, jobs = measured(results, ["broadhead", *PEERS], jobs, way)
     rows = [
         [
             f"`{job}`",
             JOBS[job].about,
             row_count(JOBS[job].rows_at(results.scale)),
             *(time_cell(results, job, system, way) for system in systems),
-            gain(results, job, way, PEERS, way),
+            gain(results, job, results.seconds(job, "broadhead", way), PEERS, way),
         ]
         for job in jobs
     ]
@@ -84,12 +82,37 @@ def rewrites(results: Results) -> str:
             f"`{job}`",
             time_cell(results, job, "broadhead", "function"),
             *(time_cell(results, job, system, "rewrite") for system in systems),
-            *(gain(results, job, "function", [system], "rewrite") for system in systems),
+            *(
+                gain(
+                    results, job, results.seconds(job, "broadhead", "function"), [system], "rewrite"
+                )
+                for system in systems
+            ),
         ]
         for job in jobs
     ]
     titles = [SYSTEMS[system].title for system in systems]
     return table(["Job", "Broadhead", *titles, *(f"Gain over {title}" for title in titles)], rows)
+
+
+def on_spark(results: Results) -> str:
+    rows = [
+        [
+            f"`{job}`",
+            time_cell(results, job, "spark", "function"),
+            time_cell(results, job, "accelerated-spark", "function"),
+            gain(
+                results,
+                job,
+                results.seconds(job, "accelerated-spark", "function"),
+                ["spark"],
+                "function",
+            ),
+            time_cell(results, job, "broadhead", "function"),
+        ]
+        for job in measured(results, ["accelerated-spark"], WITH_FUNCTION, "function")[1]
+    ]
+    return table(["Job", "Spark", "Accelerated Spark", "Gain", "Embedded"], rows)
 
 
 def memory(results: Results) -> str:
@@ -113,6 +136,24 @@ def first_use(results: Results) -> str:
     return table(["System", "Version", "First use: median", "Most"], rows, labels=2)
 
 
+def shortfalls(results: Results) -> str:
+    rows = []
+    for name, job in JOBS.items():
+        our_way = "function" if job.make_call else "rewrite"
+        ours = results.seconds(name, "broadhead", our_way)
+        for way in WAYS:
+            theirs = {peer: s for peer in PEERS if (s := results.seconds(name, peer, way))}
+            if not ours or not theirs:
+                continue
+            best = min(theirs, key=theirs.get)
+            # Against a peer's own expressions, only a loss counts.
+            if theirs[best] < ours * (WANTED_GAIN if way == "function" else 1):
+                title = SYSTEMS[best].title + ", rewritten" * (way != our_way)
+                figures = map(milliseconds, (ours, theirs[best]))
+                rows.append([f"`{name}`", title, *figures, gain(results, name, ours, [best], way)])
+    return table(["Job", "Fastest peer", "Broadhead", "The peer", "Gain"], rows, labels=2)
+
+
 def causes(results: Results) -> str:
     lines = []
     for key, outcome in results.outcomes.items():
@@ -133,6 +174,8 @@ def sections(results: Results) -> dict[str, str]:
         "Jobs without Python, ms": times(
             results, [j for j in JOBS if j not in WITH_FUNCTION], "rewrite"
         ),
+        "Shortfalls, ms": shortfalls(results),
+        "On Apache Spark, ms": on_spark(results),
         "Peak memory, MiB (function / rewrite)": memory(results),
         "First use of a function, ms": first_use(results),
         "Failures, and functions that were not compiled": causes(results),

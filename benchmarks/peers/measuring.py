@@ -18,7 +18,7 @@ SAMPLE_ROWS = 2000
 # For starting, loading and compiling.
 SETUP_SECONDS = 300
 # Runs that have taken this long together are not repeated, nor tried in another form.
-ENOUGH_SECONDS = 2
+ENOUGH_SECONDS = 3
 
 
 @dataclass
@@ -89,6 +89,7 @@ def time_form(process: Process, form: str, sample: str, path: str, options: Opti
         times.append(seconds)
     return {
         "seconds": round(min(times), 5),
+        "sample_seconds": round(second, 5),
         "first_use_seconds": round(max(first - second, 0), 3),
         "peak_bytes": process.tree.peak_bytes,
         "form": form,
@@ -107,7 +108,7 @@ def time_job(process: Process, name: str, way: str, options: Options) -> dict:
     timings = []
     for form in process.ask("prepare", name, way):
         timings.append(time_form(process, form, *paths, options))
-        if timings[0]["seconds"] > ENOUGH_SECONDS:
+        if timings[0]["seconds"] - timings[0]["sample_seconds"] > ENOUGH_SECONDS:
             break
     best = min(timings, key=lambda timing: timing["seconds"])
     if way == "function" and (reason := process.ask("why_not_compiled", paths[0])):

@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 from mpi4py.MPI import COMM_WORLD
 from numba.core.errors import NumbaError
 
+from peers import functions as f
 from peers.arrow_calls import over_batches, takes_groups
 from peers.driver import BATCH_ROWS, Driver, by_name
-from peers.functions import tariffs
 from peers.jobs import GROUP_KEY, TEXT, AggregateCalls, GroupCall, RowCall, SeriesCall, fields_of
 
-SLOWER_COMPILED = {tariffs: "it compiles, but then runs far slower than in CPython"}
+SLOWER_COMPILED = (f.scores, f.clean_email, f.clean_emails, f.masked, f.tariffs)
 
 
 @bodo.jit(distributed=["frame"])
@@ -62,7 +62,7 @@ def compiled(call):
     else:
         functions = {"function": call.function}
     options = {} if isinstance(call, SeriesCall) else {"distributed": False}
-    names = {name: bodo.jit(f, **options) for name, f in functions.items()}
+    names = {name: bodo.jit(function, **options) for name, function in functions.items()}
     names["pd"] = pd
     exec(jit_source(call), names)
     return bodo.jit(names["job"], distributed=["frame"])
@@ -83,7 +83,7 @@ def answer_in_python(call, frame):
         result = result.flatten() if isinstance(call, GroupCall) else result
         fields = result.flatten() if pa.types.is_struct(call.returns) else [result]
         factors = [pc.utf8_length(field) if field.type == TEXT else field for field in fields]
-        total += np.nansum(math.prod(f.to_numpy(zero_copy_only=False) * 1.0 for f in factors))
+        total += np.nansum(math.prod(x.to_numpy(zero_copy_only=False) * 1.0 for x in factors))
     return total
 
 
@@ -138,7 +138,8 @@ class Bodo(Driver):
 
     def function_forms(self, call):
         job = compiled(call)
-        self.refusal = SLOWER_COMPILED.get(getattr(call, "function", None), "")
+        is_slower = getattr(call, "function", None) in SLOWER_COMPILED
+        self.refusal = "it compiles, but runs faster in CPython" if is_slower else ""
 
         def query(frame):
             if not self.refusal:

@@ -1,6 +1,7 @@
 """The jobs as a PySpark program, for Broadhead, Spark and Sail."""
 
 import math
+from functools import partial
 
 import pyarrow as pa
 from pyspark import cloudpickle
@@ -118,13 +119,27 @@ class Spark(PySpark):
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": 2 * CORES,
             "spark.sql.execution.pythonUDF.arrow.enabled": "true",
-            "spark.sql.execution.arrow.maxRecordsPerBatch": BATCH_ROWS,
             # Otherwise a table of a few megabytes stays on one core.
             "spark.sql.files.openCostInBytes": "64k",
             "spark.sql.adaptive.coalescePartitions.minPartitionSize": "64k",
         }
         self.spark = SparkSession.builder.config(map=settings).getOrCreate()
         self.version = self.spark.version
+
+    def function_forms(self, call):
+        def in_batches_of(rows, frame):
+            self.spark.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", rows)
+            return answer(call, self.apply(call, frame))
+
+        return {f"{rows} rows": partial(in_batches_of, rows) for rows in (BATCH_ROWS, 10_000)}
+
+
+class AcceleratedSpark(Spark):
+    def __init__(self):
+        import broadhead
+
+        broadhead.accelerate()
+        super().__init__()
 
 
 class BatchedSpark(Spark):

@@ -50,6 +50,13 @@ SYSTEMS = {
         starts_slowly=True,
         rewrites="none",
     ),
+    "accelerated-spark": System(
+        "Accelerated Spark",
+        "peers.on_pyspark:AcceleratedSpark",
+        SPARK_VARIABLES,
+        starts_slowly=True,
+        rewrites="none",
+    ),
     "sail": System(
         "Sail",
         "peers.on_pyspark:Sail",
@@ -85,6 +92,8 @@ SYSTEMS = {
         starts_slowly=True,
     ),
 }
+PEERS = [name for name in SYSTEMS if name not in ("broadhead", "accelerated-spark")]
+REWRITERS = [name for name, system in SYSTEMS.items() if system.rewrites == "all"]
 
 
 def install(system: System) -> Path:
