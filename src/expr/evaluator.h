@@ -12,7 +12,7 @@ namespace broadhead {
 // The usual lanes in one step: enough to hide the cost of an instruction, and few enough that the
 // registers stay in the processor's cache.
 constexpr int kStepLanes = 2048, kStepWords = kStepLanes / 64;
-// It takes this many to hide the cost of a call to a worker.
+// It takes this many to hide the cost of calling a Python function, above all in a worker.
 constexpr int kMaxLanes = 8192, kMaxLaneWords = word_count(kMaxLanes);
 
 // Runs one program for one task.

@@ -79,7 +79,7 @@ class Lowering {
       builder_.add_output(reg);
     }
     builder_.block(builder_.current()).moves = std::move(copies);
-    return {builder_.finish(), std::move(inputs_), std::move(sites_)};
+    return {builder_.finish(), std::move(inputs_), calls_python_};
   }
 
  private:
@@ -107,7 +107,7 @@ class Lowering {
         return builder_.emit(expr.kernel, lower_operands(expr), width, kNoBlock, expr.on_failure);
       case ExprKind::Udf:
         if (!is_row_kind(expr.udf->function->kind)) break;
-        sites_.push_back(expr.udf);
+        calls_python_ = true;
         return builder_.emit(row_udf_kernel(expr.udf), lower_all(expr.args), width);
       case ExprKind::Case:
       case ExprKind::Coalesce: return choice(expr, width);
@@ -259,7 +259,7 @@ class Lowering {
 
   ProgramBuilder builder_;
   std::vector<ColumnId> inputs_;
-  std::vector<std::shared_ptr<UdfSite>> sites_;
+  bool calls_python_ = false;
   std::unordered_map<ColumnId, Reg> columns_;
   std::unordered_set<Reg> outputs_;
   std::unordered_map<const Expr*, Effects> effects_;

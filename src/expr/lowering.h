@@ -7,9 +7,9 @@
 namespace broadhead {
 
 struct Lowered {
-  ProgramPtr program;                           // with an output for each expression
-  std::vector<ColumnId> inputs;                 // what each of its inputs is
-  std::vector<std::shared_ptr<UdfSite>> sites;  // of the Python functions that it calls
+  ProgramPtr program;            // with an output for each expression
+  std::vector<ColumnId> inputs;  // what each of its inputs is
+  bool calls_python;
 };
 
 Lowered lower_expressions(const Exprs& exprs);

@@ -30,7 +30,7 @@ Projection::Projection(const Exprs& exprs, const std::vector<ColumnId>& inputs) 
   if (computed.empty()) return;
   Lowered lowered = lower_expressions(computed);
   program_ = std::move(lowered.program);
-  sites_ = std::move(lowered.sites);
+  step_lanes_ = lowered.calls_python ? kMaxLanes : kStepLanes;
   for (const ColumnId id : lowered.inputs) program_inputs_.push_back(position_of(id));
 }
 
@@ -49,7 +49,7 @@ std::vector<Column> Projector::compute(const Batch& batch) {
   const std::vector<int>& positions = projection_.program_inputs_;
   std::vector<Vector> inputs(positions.size()), outputs(results.size());
   Arena arena;
-  const int step_lanes = projection_.sites_.empty() ? kStepLanes : kMaxLanes;
+  const int step_lanes = projection_.step_lanes_;
   for (int64_t start = 0; start < batch.rows; start += step_lanes) {
     for (size_t k = 0; k < inputs.size(); ++k) {
       inputs[k] = advance(batch.columns[positions[k]], start);

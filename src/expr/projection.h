@@ -23,7 +23,7 @@ class Projection {
   std::shared_ptr<const Program> program_;
   std::vector<int> program_inputs_;  // positions in the batch
   std::vector<TypePtr> output_types_;
-  std::vector<std::shared_ptr<UdfSite>> sites_;
+  int step_lanes_ = 0;
   std::vector<int> sources_;  // per result: a position in the batch, or ~(program output)
 };
 

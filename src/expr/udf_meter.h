@@ -65,8 +65,7 @@ class UdfMeter {
   void add(const MarkTally& marks);
   void add(const GroupSizes& groups);
 
-  // These two go by what was added since the last `end_query`.
-  bool is_mostly_in_python() const { return native_rows_ * 2 < rows_; }
+  // Since the last `end_query`.
   int64_t recent_worker_nanos() const { return worker_nanos_; }
   // Gives what was added since the last call.
   UdfFigures end_query();
