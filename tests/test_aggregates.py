@@ -1,5 +1,6 @@
 import datetime as dt
 import math
+from collections import Counter
 from decimal import Decimal as D
 
 import numpy as np
@@ -173,3 +174,33 @@ def test_a_long_sum_leaves_out_nulls(spark, kind, one_in):
     known = [k for k in range(5003) if k % one_in]
     found = spark.range(5003).agg(F.sum(value), F.avg(value)).first()
     assert found == ((sum(known), sum(known) / len(known)) if known else (None, None))
+
+
+@pytest.mark.parametrize("distinct", [1, 3, 40, 10**6])
+def test_percentiles_equal_those_of_sorted_values(spark, distinct):
+    random = np.random.default_rng(distinct)
+    keys, values = random.zipf(1.5, 3000) % 30, random.integers(0, distinct, 3000)
+    rows = spark.createDataFrame(pd.DataFrame({"key": keys, "value": values}))
+    fractions = [0.9, 0.0, 0.25, 0.5, 0.5, 1.0]
+    found = rows.groupBy("key").agg(
+        F.percentile("value", fractions), F.percentile_approx("value", fractions)
+    )
+    for key, exact, nearest in found.collect():
+        group = values[keys == key]
+        assert exact == pytest.approx(np.quantile(group, fractions), rel=1e-12)
+        assert nearest == list(np.quantile(group, fractions, method="inverted_cdf"))
+
+
+def test_percentiles_rank_nan_highest(spark):
+    values = F.when(F.col("id") % 4 == 0, math.nan).otherwise(-F.col("id"))
+    row = spark.range(101).select(F.percentile(values, [0.0, 0.5, 0.74, 0.75])).first()[0]
+    assert row[:3] == [-99.0, -33.0, -1.0] and math.isnan(row[3])
+
+
+def test_a_rollup_equals_its_groupings_taken_apart(df):
+    values = df.columns[1:4]
+    functions = [f(name) for f in (F.sum, F.avg, F.count, F.max) for name in values]
+    key, other = df.columns[0], df.columns[5]
+    rollup = df.rollup(key, other).agg(*functions).drop(key, other)
+    apart = [df.groupBy(*keys).agg(*functions).drop(*keys) for keys in ([key, other], [key], [])]
+    assert Counter(rollup.collect()) == Counter(row for part in apart for row in part.collect())

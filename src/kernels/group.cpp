@@ -237,11 +237,15 @@ void GroupTable::store_keys(std::span<const Column> keys, std::span<const int32_
         if (!key.is_valid(row)) {
           stored.set_valid(group, false);
           has_null_ = true;
-        } else if constexpr (std::is_integral_v<T>) {
-          stored.data<T>()[group] = key.data<T>()[row];
-        } else {
+        } else if constexpr (std::is_same_v<T, Value>) {
           stored.set(group, copy_value(*heap_, *key.type, key.get(row)));
           normalise_floats(*key.type, stored, group);
+        } else if constexpr (std::is_same_v<T, Text>) {
+          stored.data<T>()[group] = copy_text(*heap_, key.data<T>()[row]);
+        } else if constexpr (std::is_floating_point_v<T>) {
+          stored.data<T>()[group] = normalised(key.data<T>()[row]);
+        } else {
+          stored.data<T>()[group] = key.data<T>()[row];
         }
         ++group;
       }

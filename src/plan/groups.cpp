@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/aggregate_halves.h"
 #include "plan/expr_traits.h"
 #include "plan/extraction.h"
 #include "plan/names.h"
@@ -33,6 +34,21 @@ void check_key(const ExprPtr& key) {
 }
 
 bool is_marker(const Expr& expr) { return expr.kind == ExprKind::Aggregate && !expr.aggregate; }
+
+// Groups by all the keys, and changes `aggregate` to read those groups instead of the rows.
+PlanPtr finest_groups(PlanPtr input, op::Aggregate& aggregate) {
+  op::Aggregate finest;
+  std::vector<Attribute> output;
+  for (ExprPtr& key : aggregate.keys) {
+    finest.keys.push_back(key);
+    key = column_ref(output.emplace_back(new_attribute(key)));
+  }
+  for (ExprPtr& function : aggregate.aggregates) {
+    const ExprPtr& state = finest.aggregates.emplace_back(saved_state(function));
+    function = from_states(function, column_ref(output.emplace_back(new_attribute(state))));
+  }
+  return make_plan(std::move(finest), {std::move(input)}, std::move(output));
+}
 
 }  // namespace
 
@@ -95,6 +111,8 @@ PlanPtr GroupByPlanner::plan(PlanPtr input) const {
   input = extract_operators(input, exprs);
   const auto keys_end = exprs.begin() + std::ssize(keys_);
   op::Aggregate operation{{exprs.begin(), keys_end}, {keys_end, exprs.end()}};
+  if (set_ids_.size() > 1 && !keys_.empty() && std::ranges::all_of(operation.aggregates, can_halve))
+    input = finest_groups(input, operation);
   if (!set_ids_.empty()) input = expand(input, operation, output);
   for (const Item& aggregate : aggregates_) output.push_back(aggregate.column);
   return make_plan(std::move(operation), {input}, std::move(output));

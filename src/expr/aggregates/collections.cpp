@@ -11,6 +11,7 @@
 #include "expr/functions/coercion.h"
 #include "expr/projection.h"
 #include "kernels/group.h"
+#include "kernels/selection.h"
 #include "kernels/sort.h"
 #include "kernels/sort_code.h"
 
@@ -221,11 +222,11 @@ Percentages constant_percentages(FunctionCall& call) {
   return result;
 }
 
-// The running count of the rows, each repeated by its frequency if there is a second argument.
-std::vector<int64_t> running_counts(const Batch& args) {
-  std::vector<int64_t> counts(args.rows + 1);
-  for (int64_t row = 0; row < args.rows; ++row) {
-    const int64_t frequency = args.columns.size() > 1 ? args.columns[1].data<int64_t>()[row] : 1;
+// The running count of the rows, each repeated by its frequency.
+std::vector<int64_t> running_counts(const Column& frequencies) {
+  std::vector<int64_t> counts(frequencies.size + 1);
+  for (int64_t row = 0; row < frequencies.size; ++row) {
+    const int64_t frequency = frequencies.data<int64_t>()[row];
     if (frequency < 0 || __builtin_add_overflow(counts[row], frequency, &counts[row + 1])) {
       throw Error(ErrorKind::IllegalArgument, "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION",
                   "The frequencies of a percentile must not be negative, nor their sum overflow.");
@@ -234,28 +235,61 @@ std::vector<int64_t> running_counts(const Batch& args) {
   return counts;
 }
 
-Column interpolate_percentiles(Collected all, const Percentages& percentages) {
-  sort_groups(all);
-  const std::vector<int64_t> counts = running_counts(all.args);
-  const double* sorted = all.args.columns[0].data<double>();
-  const Column values =
-      new_column(type_of(TypeId::Double), all.groups() * std::ssize(percentages.fractions), true);
-  for (int32_t group = 0, row = 0; group < all.groups(); ++group) {
-    const auto first = counts.begin() + all.offsets[group],
-               last = counts.begin() + all.offsets[group + 1];
-    const auto value_at = [&](double rank) {
-      return sorted[std::upper_bound(first, last, *first + static_cast<int64_t>(rank)) -
-                    counts.begin() - 1];
-    };
-    const auto percentile = [&](double fraction) {
-      const double rank = static_cast<double>(*last - *first - 1) * fraction;
-      const double below = std::floor(rank), above = std::ceil(rank);
-      const double low = value_at(below), high = value_at(above);
-      return low == high ? low : low + (rank - below) * (high - low);
-    };
-    for (const double fraction : percentages.fractions) {
-      values.set(row++, *first == *last ? Value() : Value::of(percentile(fraction)));
+// Gives these rows the values that they would have if the groups were sorted. Each group has
+// equally many of them, which are -1 if it is empty.
+void settle_ranks(Collected& all, std::span<const int32_t> rows) {
+  const Column& values = all.args.columns[0];
+  const auto select = [&]<class T>(T* data) {
+    std::vector<int32_t> ranks(rows.size() / std::max(all.groups(), 1));
+    for (int32_t group = 0; group < all.groups(); ++group) {
+      const int32_t start = all.offsets[group];
+      for (size_t k = 0; k < ranks.size(); ++k) ranks[k] = rows[group * ranks.size() + k] - start;
+      std::ranges::sort(ranks);
+      select_ranks(std::span(data + start, data + all.offsets[group + 1]), ranks);
     }
+  };
+  if (values.type->id == TypeId::Double) return select(values.data<double>());
+  if (values.type->id == TypeId::Long) return select(values.data<int64_t>());
+  sort_groups(all);
+}
+
+Column interpolate_percentiles(Collected all, const Percentages& percentages) {
+  const bool has_frequencies = all.args.columns.size() > 1;
+  if (has_frequencies) sort_groups(all);
+  const std::vector<int64_t> counts =
+      has_frequencies ? running_counts(all.args.columns[1]) : std::vector<int64_t>();
+  const auto count_before = [&](int32_t row) { return has_frequencies ? counts[row] : row; };
+  const auto row_of = [&](int64_t count) {
+    return static_cast<int32_t>(
+        has_frequencies ? std::ranges::upper_bound(counts, count) - counts.begin() - 1 : count);
+  };
+
+  // For each result, the rows below and above it, and how far it is from the first.
+  std::vector<int32_t> rows;
+  std::vector<double> weights;
+  for (int32_t group = 0; group < all.groups(); ++group) {
+    const int64_t first = count_before(all.offsets[group]);
+    const int64_t size = count_before(all.offsets[group + 1]) - first;
+    for (const double fraction : percentages.fractions) {
+      const double rank = static_cast<double>(size - 1) * fraction;
+      weights.push_back(rank - std::floor(rank));
+      for (const double whole : {std::floor(rank), std::ceil(rank)}) {
+        const int64_t place = whole < static_cast<double>(size) ? std::llround(whole) : size - 1;
+        rows.push_back(size == 0 ? -1 : row_of(first + place));
+      }
+    }
+  }
+  if (!has_frequencies) settle_ranks(all, rows);
+
+  const double* settled = all.args.columns[0].data<double>();
+  const Column values = new_column(type_of(TypeId::Double), std::ssize(weights), true);
+  for (int64_t k = 0; k < values.size; ++k) {
+    if (rows[2 * k] < 0) {
+      values.set(k, {});
+      continue;
+    }
+    const double low = settled[rows[2 * k]], high = settled[rows[2 * k + 1]];
+    values.set(k, Value::of(low == high ? low : low + weights[k] * (high - low)));
   }
   return percentages.arrange(values, all);
 }
@@ -267,8 +301,9 @@ ExprPtr resolve_percentile(FunctionCall& call) {
   Exprs args{call.args[0]};
   const Percentages percentages =
       call.size() == 1 ? Percentages{{0.5}} : constant_percentages(call);
+  const bool has_frequencies = call.size() == 3;
   call.default_to(2, 1);
-  if (call.size() == 3) {
+  if (has_frequencies) {
     call.require(2, call.type(2).is_integer(), "\"INTEGRAL\"");
     call.cast_to(2, type_of(TypeId::Long));
     args.push_back(call.args[2]);
@@ -278,25 +313,6 @@ ExprPtr resolve_percentile(FunctionCall& call) {
   };
   return aggregate_node(call, percentages.result_type(type_of(TypeId::Double)), args,
                         collector(args, summary), percentages.variant());
-}
-
-// Gives these rows the values that they would have if the groups were sorted. -1 is no row.
-void settle_ranks(Collected& all, std::vector<int32_t> rows) {
-  const Column& values = all.args.columns[0];
-  const auto select = [&]<class T>(T* data) {
-    std::ranges::sort(rows);
-    int32_t settled = 0;
-    for (const int32_t row : rows) {
-      if (row < settled) continue;
-      const auto end = std::ranges::upper_bound(all.offsets, row);
-      std::nth_element(data + std::max(settled, end[-1]), data + row, data + *end,
-                       [](T left, T right) { return number_less(left, right); });
-      settled = row + 1;
-    }
-  };
-  if (values.type->id == TypeId::Double) return select(values.data<double>());
-  if (values.type->id == TypeId::Long) return select(values.data<int64_t>());
-  sort_groups(all);
 }
 
 // The exact answer, which meets any accuracy.

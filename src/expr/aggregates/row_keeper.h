@@ -4,8 +4,8 @@
 
 namespace broadhead {
 
-// An accumulator whose state is some of the rows that it was given. They are saved as an array of
-// structs, and restored by giving them to `update`.
+// An accumulator whose state is some of the rows that it was given. They are saved as a struct of
+// arrays, and restored by giving them to `update`.
 class RowKeeper : public Accumulator {
  public:
   bool keeps_rows() const final { return true; }
