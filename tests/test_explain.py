@@ -73,3 +73,11 @@ def test_where_rows_move(spark):
         "broadcast of the right input; if that outgrows memory, shuffle by hash of [id]"
     ]
     assert movements(small.join(large, "id", "right"))[0].startswith("broadcast of the left input")
+
+
+@pytest.mark.parametrize("ansi", [True, False])
+def test_settings_stay_out_of_expressions(spark, ansi):
+    spark.conf.set("spark.sql.ansi.enabled", ansi)
+    spark.conf.set("spark.sql.session.timeZone", "Europe/Paris")
+    df = spark.range(9).select((F.col("id") + 1).alias("x")).where(F.col("x") * 3 > 6)
+    assert "Filter [(6 < ((id + 1) * 3))]" in df._explain_string()

@@ -1,5 +1,6 @@
 #include "plan/expr_text.h"
 
+#include <algorithm>
 #include <cctype>
 #include <unordered_map>
 
@@ -12,6 +13,11 @@ namespace {
 // Shared arguments could otherwise double the text at each level.
 constexpr size_t kMaxArgumentLength = 1000;
 
+// `op_under` adds them only to tell calls apart.
+std::string without_settings(const std::string& op) {
+  return op.substr(0, std::min(op.find(" legacy"), op.find(" in ")));
+}
+
 std::string operation_text(const Expr& expr) {
   switch (expr.kind) {
     case ExprKind::Case: return "case";
@@ -19,7 +25,7 @@ std::string operation_text(const Expr& expr) {
     case ExprKind::And: return "AND";
     case ExprKind::Or: return "OR";
     case ExprKind::Transform: return "transform";
-    default: return expr.udf ? expr.udf->function->name : expr.op;
+    default: return expr.udf ? expr.udf->function->name : without_settings(expr.op);
   }
 }
 
