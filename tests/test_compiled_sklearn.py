@@ -7,6 +7,8 @@ from compiling import assert_native, reason
 from number_tables import assert_agrees, by_group, number_table
 from pyspark.errors import PythonException
 from sklearn import ensemble, linear_model, preprocessing, tree
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -35,6 +37,13 @@ LINEAR = [
 ]
 TAKE_NAN = [
     (preprocessing.StandardScaler(), None, "transform"),
+    (SimpleImputer(strategy="median"), None, "transform"),
+    (preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False), None, "transform"),
+    (
+        preprocessing.OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+        None,
+        "transform",
+    ),
     (preprocessing.MinMaxScaler((1, 2), clip=True), None, "transform"),
     (make_pipeline(preprocessing.RobustScaler(), preprocessing.MaxAbsScaler()), None, "transform"),
     (tree.DecisionTreeRegressor(random_state=0), NUMBERS, "predict"),
@@ -77,6 +86,39 @@ def test_every_bit_with_missing_values(spark, model, target, method):
 @pytest.mark.parametrize(("model", "target", "method"), BOOSTED, ids=lambda x: type(x).__name__)
 def test_every_bit_of_boosting(spark, model, target, method):
     assert_agrees(number_table(spark), inference(model.fit(SAMPLE, target), method, 0))
+
+
+@pytest.mark.parametrize(
+    ("texts", "last", "sparse_threshold"),
+    [
+        (preprocessing.OneHotEncoder(handle_unknown="ignore"), linear_model.Ridge(), 1),
+        (preprocessing.OneHotEncoder(drop="first"), tree.DecisionTreeRegressor(), 0),
+        (
+            make_pipeline(
+                SimpleImputer(missing_values=None, strategy="constant", fill_value="b"),
+                preprocessing.OrdinalEncoder(),
+            ),
+            linear_model.Ridge(),
+            0,
+        ),
+    ],
+)
+def test_columns_of_numbers_and_text(spark, texts, last, sparse_threshold):
+    names = {0: "a", 1: "b", 2: "c", 3: "a", 4: "é", 5: None}
+    sample = pd.DataFrame({"gaps": WITH_GAPS[:, 0], "n": SAMPLE[:, 1].astype(int), "unused": 0.0})
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(), preprocessing.StandardScaler()), ["gaps"]),
+        (texts, ["name"]),
+        ("passthrough", ["n"]),
+        sparse_threshold=sparse_threshold,
+    )
+    model = make_pipeline(columns, last).fit(sample.assign(name=sample.n.map(names)), NUMBERS)
+
+    def infer(gaps, n):
+        name = n.apply(lambda k: names[k])
+        return model.predict(pd.DataFrame({"name": name, "n": n, "gaps": gaps}))
+
+    assert_agrees(number_table(spark), infer, rounds=True)
 
 
 def test_frame_with_names_and_text_labels(spark):

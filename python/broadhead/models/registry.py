@@ -41,10 +41,12 @@ LIBRARIES = {
     "pyspark.pandas": ["pandas_api"],
     "scipy": ["numpy_scalars"],
     "scipy.stats": ["scipy_stats"],
+    "sklearn.compose": ["learning.composition"],
     "sklearn.ensemble": ["learning.ensembles"],
+    "sklearn.impute": ["learning.imputers"],
     "sklearn.linear_model": ["learning.linear"],
     "sklearn.pipeline": ["learning.pipelines"],
-    "sklearn.preprocessing": ["learning.scalers"],
+    "sklearn.preprocessing": ["learning.encoders", "learning.scalers"],
     "sklearn.tree": ["learning.trees"],
 }
 

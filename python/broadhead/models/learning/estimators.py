@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from broadhead.models import ufuncs
 from broadhead.models.arrays.lists import as_elements
 from broadhead.models.arrays.matrix import BY_ROWS, EITHER_WAY, Matrix, is_matrix
 from broadhead.models.arrays.ndarray import Array
 from broadhead.models.arrays.stacking import from_rows, is_nested, side_by_side
-from broadhead.models.intrinsics import give_up, refuse, type_of, unrolled
+from broadhead.models.intrinsics import as_tuple, give_up, model_of, refuse, type_of, unrolled
 from broadhead.models.operators import method_of
 from broadhead.models.registry import Unsupported, static
 
@@ -71,7 +71,45 @@ def as_matrix(X: Any, width: Any = None, names: Any = ()) -> Any:
     return give_up() if len(matrix) == 0 else matrix
 
 
+class Sparse:
+    """A sparse matrix of SciPy, on its way from one estimator to the next."""
+
+    _stands_for = sparse.csr_matrix
+
+    def __init__(self, dense: Any) -> None:
+        self._dense = dense
+
+    def toarray(self) -> Any:
+        return self._dense.copy()
+
+
+@static
+def _check_takes_sparse(estimator: Any) -> None:
+    is_predictor = hasattr(estimator, "predict") and "Hist" not in type(estimator).__name__
+    if not is_predictor:
+        raise refusal(estimator, "on a sparse matrix")
+
+
+def feature_columns(estimator: Any, X: Any) -> Any:
+    """The `Elements` of each column, which may be text."""
+    width, names = feature_count(estimator), _fitted_names(estimator)
+    if method_of(X, "_select") is not None:
+        if len(X._names) != width or (names and names_of(X) and names != names_of(X)):
+            give_up()
+        return (
+            give_up()
+            if len(X) == 0
+            else as_tuple([X[name]._elements for name in unrolled(X._names)])
+        )
+    if is_matrix(X) and X._dtype == "object":
+        return X._with_width(width)._columns
+    return as_matrix(X, width)._columns
+
+
 def features(estimator: Any, X: Any) -> Any:
+    if model_of(X) is Sparse:
+        _check_takes_sparse(estimator)
+        X = X._dense if np.isfinite(X._dense).all() else give_up()
     return as_matrix(X, feature_count(estimator), _fitted_names(estimator))
 
 
