@@ -32,7 +32,12 @@ def answer(spark, expression):
 
 
 def answered_lines(spark, path):
-    defaults = {"spark.sql.ansi.enabled": "true", "spark.sql.session.timeZone": "UTC"}
+    defaults = {
+        "spark.sql.ansi.enabled": "true",
+        "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+        "spark.sql.mapKeyDedupPolicy": "EXCEPTION",
+        "spark.sql.session.timeZone": "UTC",
+    }
     before = {key: spark.conf.get(key) for key in defaults}
     lines = []
     try:

@@ -44,7 +44,6 @@ def test_a_bad_value_is_refused(spark, key, value):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("spark.sql.legacy.timeParserPolicy", "LEGACY"),
         ("spark.sql.legacy.allowNegativeScaleOfDecimal", "true"),
         ("spark.sql.timestampType", "TIMESTAMP_NTZ"),
     ],

@@ -30,10 +30,10 @@ def test_an_sql_context(sc):
 
 
 def test_the_rest_fails_by_name(sc):
-    with pytest.raises(NotImplementedError, match="textFile"):
-        sc.textFile("x")
-    with pytest.raises(NotImplementedError, match="reduceByKey"):
-        sc.parallelize([]).reduceByKey(max)
+    with pytest.raises(NotImplementedError, match="sequenceFile"):
+        sc.sequenceFile("x")
+    with pytest.raises(NotImplementedError, match="saveAsPickleFile"):
+        sc.parallelize([]).saveAsPickleFile("x")
 
 
 def test_broadcast_and_accumulator(spark, sc):

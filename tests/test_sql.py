@@ -235,3 +235,21 @@ def test_a_registered_function(spark, sql):
 def test_a_missing_feature_is_named(sql, query, name):
     with pytest.raises(NotImplementedError, match=name):
         sql(query)
+
+
+def test_session_variables(spark):
+    spark.sql("DECLARE OR REPLACE VARIABLE top INT DEFAULT 1 + 1")
+    spark.sql("DECLARE since = TIMESTAMP'2024-01-02 03:04:05'")
+    spark.sql("DECLARE id DECIMAL(3, 1)")
+    query = "SELECT id, session.id AS v, top, hour(since) AS h FROM range(9) WHERE id = top"
+    assert spark.sql(query).first().asDict() == {"id": 2, "v": None, "top": 2, "h": 3}
+    spark.sql("SET VAR top = (SELECT max(id) FROM range(4)), id = greatest(top, :n);", {"n": 1})
+    assert spark.sql(query).first() == (3, 2, 3, 3)
+    spark.sql("SET VARIABLE top = DEFAULT")
+    assert spark.sql("SELECT * FROM range(9) LIMIT top").count() == 2
+    with pytest.raises(errors.AnalysisException, match="VARIABLE_ALREADY_EXISTS"):
+        spark.sql("DECLARE top = 1")
+    for name in ("top", "since", "id"):
+        spark.sql(f"DROP TEMPORARY VARIABLE {name}")
+    with pytest.raises(errors.AnalysisException, match="UNRESOLVED_VARIABLE"):
+        spark.sql("SET VAR top = 1")

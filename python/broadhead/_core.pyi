@@ -21,6 +21,8 @@ def is_time_zone(name: str, /) -> bool: ...
 class Settings:
     ansi: bool
     case_sensitive: bool
+    last_map_key_wins: bool
+    legacy_time_patterns: bool
     time_zone: str
     threads: int
     shuffle_partitions: int

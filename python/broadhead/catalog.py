@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from broadhead import _core
 from broadhead.engine import Engine
 from broadhead.errors import spark_error, unsupported
 from broadhead.messages import Message
@@ -17,6 +18,15 @@ def view_name(name: str, is_global: bool) -> str:
     if name.startswith("`") and name.endswith("`"):
         name = name[1:-1].replace("``", "`")
     return f"{GLOBAL_DATABASE}.{name}" if is_global else name
+
+
+def function_names(
+    engine: Engine, pattern: str | None, registered: bool = True, built_in: bool = True
+) -> list[str]:
+    names = {*engine.core.function_names(), *engine.table_functions} if registered else set()
+    if built_in:
+        names.update(name for _, family in _core.function_families() for name in family)
+    return sorted(name for name in names if listings.matches(name, pattern))
 
 
 def create_table(engine: Engine, arguments: Message) -> Message:
@@ -61,6 +71,9 @@ def _records(
         case "list_views":
             records = listings.table_records(catalog, name or None, pattern)
             return [record for record in records if record.is_view]
+        case "list_functions":
+            names_found = function_names(catalog.engine, pattern)
+            return [(found, None, None, None, None, True) for found in names_found]
         case "get_table":
             return [listings.table_record(catalog, name)]
         case "get_table_properties":
@@ -101,6 +114,8 @@ def _value(catalog: SessionCatalog, method: str, name: str, arguments: Message) 
             catalog.drop(name or arguments["view_name"], if_exists, method == "drop_view")
         case "table_exists":
             return catalog.exists(name)
+        case "function_exists":
+            return arguments["function_name"].lower() in function_names(catalog.engine, None)
         case "truncate_table":
             changes.truncate(catalog, name)
         case "is_cached":

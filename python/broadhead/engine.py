@@ -12,7 +12,7 @@ from broadhead import _core, ctrl_c, files
 from broadhead.configuration import Configuration
 from broadhead.errors import spark_error
 from broadhead.explain import explain
-from broadhead.messages import Message, type_handle
+from broadhead.messages import Message, Variable, type_handle
 from broadhead.tables.session_catalog import SessionCatalog
 
 
@@ -21,6 +21,8 @@ class Engine:
         self.conf = Configuration(options)
         self._core: _core.Engine | None = _core.Engine(functools.partial(_new_watcher, self.conf))
         self.catalog = SessionCatalog(self)
+        self.table_functions: dict[str, _core.Function] = {}  # by lower-case name
+        self.variables: dict[str, Variable] = {}  # likewise
 
     @property
     def core(self) -> _core.Engine:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from broadhead import _core
+from broadhead import _core, machine
 from broadhead.configuration import Configuration
 from broadhead.settings import read_size
 
 if TYPE_CHECKING:
     from broadhead.engine import Engine
 
-FORMATS = ("parquet", "csv", "json", "text")
+FORMATS = ("parquet", "csv", "json", "text", "orc", "binaryfile")
 
 # By format, or for all: the setting that gives each option its default.
 _SETTINGS_OF_OPTIONS = {
@@ -18,6 +18,7 @@ _SETTINGS_OF_OPTIONS = {
         "columnnameofcorruptrecord": "spark.sql.columnNameOfCorruptRecord",
         "ignorecorruptfiles": "spark.sql.files.ignoreCorruptFiles",
         "ignoremissingfiles": "spark.sql.files.ignoreMissingFiles",
+        "inferpartitiontypes": "spark.sql.sources.partitionColumnTypeInference.enabled",
         "maxpartitionbytes": "spark.sql.files.maxPartitionBytes",
         "maxrecordsperfile": "spark.sql.files.maxRecordsPerFile",
         "partitionoverwritemode": "spark.sql.sources.partitionOverwriteMode",
@@ -25,6 +26,10 @@ _SETTINGS_OF_OPTIONS = {
     "parquet": {
         "compression": "spark.sql.parquet.compression.codec",
         "mergeschema": "spark.sql.parquet.mergeSchema",
+    },
+    "orc": {
+        "compression": "spark.sql.orc.compression.codec",
+        "mergeschema": "spark.sql.orc.mergeSchema",
     },
     "json": {"ignorenullfields": "spark.sql.jsonGenerator.ignoreNullFields"},
 }
@@ -42,6 +47,8 @@ def all_options(conf: Configuration, file_format: str, given: Mapping[str, str])
     settings = _SETTINGS_OF_OPTIONS[""] | _SETTINGS_OF_OPTIONS.get(file_format, {})
     defaults = {option: conf[setting] for option, setting in settings.items()}
     defaults["maxpartitionbytes"] = str(read_size(defaults["maxpartitionbytes"]))
+    if file_format == "orc":
+        defaults["processtimezone"] = machine.time_zone()
     return defaults | lower_keys(conf.file_system_settings()) | lower_keys(given)
 
 

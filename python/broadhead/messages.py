@@ -1,7 +1,7 @@
 """Builds the messages that the core reads. src/plan/analyser.h describes their form."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyspark.sql.types import DataType
 
@@ -10,7 +10,19 @@ from broadhead.errors import unsupported
 
 Message = dict[str, Any]
 
-_GENERATORS = {"explode", "posexplode", "inline", "stack", "json_tuple"}
+_GENERATORS = {"explode", "posexplode", "inline", "stack", "json_tuple", "variant_explode"}
+
+
+class Variable(NamedTuple):
+    """A variable of an SQL session."""
+
+    value: Message  # a literal
+    type: DataType
+    default: str  # in SQL
+
+
+def variable_name(written: str) -> str:
+    return written.lower().removeprefix("system.").removeprefix("session.")
 
 
 def type_handle(data_type: DataType) -> _core.Type:
@@ -41,6 +53,12 @@ def alias(expression: Message, names: list[str]) -> Message:
 
 def table(name: str) -> Message:
     return {"read": {"named_table": {"unparsed_identifier": name}}}
+
+
+def rows_of_python(function: _core.Function, name: str, arguments: list[Message]) -> Message:
+    """The relation that a Python table function is. `function` gives an array of its rows."""
+    udf = {"function_name": name, "python_udf": function, "arguments": arguments}
+    return generated_rows(call("inline", {"common_inline_user_defined_function": udf}))
 
 
 def generated_rows(generator: Message) -> Message:

@@ -16,10 +16,16 @@ _SECRET = re.compile(r"secret|password|token|access[._]?key|encryption[.-]key", 
 REDACTED = "*********(redacted)"
 
 
-def _boolean(text: str) -> bool:
-    if text.strip().lower() not in ("true", "false"):
-        raise ValueError("It must be true or false.")
-    return text.strip().lower() == "true"
+def _switch(off: str, on: str) -> Callable[[str], bool]:
+    def read(text: str) -> bool:
+        if text.strip().lower() not in (off.lower(), on.lower()):
+            raise ValueError(f"It must be {on} or {off}.")
+        return text.strip().lower() == on.lower()
+
+    return read
+
+
+_boolean = _switch("false", "true")
 
 
 def _count(text: str) -> int:
@@ -86,6 +92,12 @@ ENGINE_SETTINGS = {
     "spark.sql.execution.arrow.maxRecordsPerBatch": EngineSetting(
         "python_batch_rows", _count_or_no_limit, "10000"
     ),
+    "spark.sql.legacy.timeParserPolicy": EngineSetting(
+        "legacy_time_patterns", _switch("CORRECTED", "LEGACY"), "CORRECTED"
+    ),
+    "spark.sql.mapKeyDedupPolicy": EngineSetting(
+        "last_map_key_wins", _switch("EXCEPTION", "LAST_WIN"), "EXCEPTION"
+    ),
     "spark.sql.session.timeZone": EngineSetting("time_zone", _time_zone, machine.time_zone),
     "spark.sql.shuffle.partitions": EngineSetting("shuffle_partitions", _count, "200"),
 }
@@ -124,6 +136,8 @@ DEFAULTS = {
     "spark.sql.files.maxPartitionBytes": "134217728b",
     "spark.sql.files.maxRecordsPerFile": "0",
     "spark.sql.jsonGenerator.ignoreNullFields": "true",
+    "spark.sql.orc.compression.codec": "zstd",
+    "spark.sql.orc.mergeSchema": "false",
     "spark.sql.parquet.compression.codec": "snappy",
     "spark.sql.parquet.mergeSchema": "false",
     "spark.sql.pyspark.inferNestedDictAsStruct.enabled": "false",
@@ -139,6 +153,7 @@ DEFAULTS = {
     "spark.sql.session.localRelationChunkSizeRows": "10000",
     "spark.sql.session.localRelationSizeLimit": "3221225472",
     "spark.sql.sources.default": "parquet",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "true",
     "spark.sql.sources.partitionOverwriteMode": "STATIC",
     "spark.ui.showConsoleProgress": "true",
 }
@@ -154,8 +169,6 @@ FIXED = {
     "spark.sql.groupByOrdinal": "true",
     "spark.sql.legacy.execution.pandas.groupedMap.assignColumnsByName": "true",
     "spark.sql.legacy.sizeOfNull": "true",
-    "spark.sql.legacy.timeParserPolicy": "CORRECTED",
-    "spark.sql.mapKeyDedupPolicy": "EXCEPTION",
     "spark.sql.orderByOrdinal": "true",
     "spark.sql.parquet.binaryAsString": "false",
     "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
@@ -166,7 +179,6 @@ FIXED = {
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.parser.quotedRegexColumnNames": "false",
     "spark.sql.retainGroupColumns": "true",
-    "spark.sql.sources.partitionColumnTypeInference.enabled": "true",
     "spark.sql.storeAssignmentPolicy": "ANSI",
     "spark.sql.timestampType": "TIMESTAMP_LTZ",
 }
@@ -176,7 +188,7 @@ def only_value(key: str) -> str | None:
     """The one value that the setting may have, if it may have no other."""
     # Spark's switches to older behaviour are off by default.
     is_legacy_switch = key.startswith("spark.sql.legacy.") and "Rebase" not in key
-    return FIXED.get(key, "false" if is_legacy_switch else None)
+    return FIXED.get(key, "false" if is_legacy_switch and key not in ENGINE_SETTINGS else None)
 
 
 def is_secret(key: str) -> bool:

@@ -1,6 +1,6 @@
 #pragma once
 
-// What Parquet, CSV, JSON and text each supply to the source and the sink.
+// What each format supplies to the source and the sink.
 
 #include <memory>
 #include <string>
@@ -47,6 +47,11 @@ class FormatReader {
   bool unless_ignored(const std::function<void()>& read) const;
   bool may_skip_files() const { return ignores_corrupt_ || ignores_missing_; }
 
+ protected:
+  // For files that record their schemas: the first, or all merged.
+  TypePtr schema_of_files(const std::vector<DataFile>& files, bool merges, const Settings& settings,
+                          TypePtr (*schema_of)(const DataFile&)) const;
+
  private:
   bool ignores_corrupt_, ignores_missing_;
 };
@@ -75,13 +80,28 @@ std::unique_ptr<FormatWriter> make_writer(const TypePtr& row, const FileOptions&
   return std::make_unique<Writer>(row, options, settings);
 }
 
-extern const FileFormat kParquetFormat, kCsvFormat, kJsonFormat, kTextFormat;
+extern const FileFormat kParquetFormat, kCsvFormat, kJsonFormat, kTextFormat, kOrcFormat,
+    kBinaryFormat;
 
 // Throws if there is none.
 const FileFormat& file_format(const std::string& name);
 
+// Whether it has a date before 1582-10-15 or an instant before 1900, where the calendars differ.
+bool has_ancient_time(const Column& column);
+
 // The error to give for one from a library: that the file is gone, or else that it is damaged.
 Error read_failure(const Location& file, const std::string& format, const std::string& cause);
+// Runs `read`, and gives that error for those of the library.
+template <class Read>
+auto reading_as(const char* format, const DataFile& file, Read read) {
+  try {
+    return read();
+  } catch (const std::exception& error) {
+    const auto* own = dynamic_cast<const Error*>(&error);
+    if (own && (own->kind() != ErrorKind::Io || !own->condition().empty())) throw;
+    throw read_failure(file.location, format, error.what());
+  }
+}
 // For a file that the options would misread. `finding` goes on from its name, and names the remedy.
 Error ambiguous_file(const Location& file, const std::string& finding);
 // `known` lists the names that there are.

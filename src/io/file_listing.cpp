@@ -156,7 +156,7 @@ class Lister {
     const auto fits = [&](const std::string& pattern) { return matches(pattern, entry.name); };
     if (entry.modified_micros > after_ && entry.modified_micros < before_ &&
         std::ranges::any_of(name_patterns_, fits)) {
-      files_.push_back({file.location, entry.size, folders});
+      files_.push_back({file.location, entry.size, folders, entry.modified_micros});
     }
   }
 

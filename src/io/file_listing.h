@@ -13,6 +13,7 @@ struct DataFile {
   int64_t size = 0;
   // The names of the folders between the path that the user gave and the file.
   std::vector<std::string> folders;
+  int64_t modified_micros = 0;
 };
 
 // Paths are files, folders or globs. A table has one folder, which need not exist.

@@ -6,6 +6,7 @@
 #include "expr/formats/fields.h"
 #include "expr/projection.h"
 #include "io/file_format.h"
+#include "io/file_metadata.h"
 #include "io/partition_folders.h"
 
 namespace broadhead {
@@ -20,19 +21,6 @@ struct Wanted {
   std::vector<ColumnId> folder_ids{};
   std::vector<int> sources{};  // for each column: its place in `stored`, or ~(in `folder_values`)
 };
-
-// As in Java's URIs.
-std::string escaped_path(const std::string& path) {
-  std::string escaped;
-  for (const unsigned char c : path) {
-    if (c > ' ' && Text("\"#%<>?[\\]^`{|}").find(c) == Text::npos) {
-      escaped += c;
-    } else {
-      escaped += {'%', "0123456789ABCDEF"[c >> 4], "0123456789ABCDEF"[c & 15]};
-    }
-  }
-  return escaped;
-}
 
 bool reads_only(const ExprPtr& filter, const std::vector<ColumnId>& ids) {
   bool qualifies = filter->deterministic;
@@ -136,8 +124,13 @@ class ListedFiles final : public FileSource, public std::enable_shared_from_this
         files_(list_files(origin.paths, kind, origin.options, origin.settings)) {
     const TypePtr& declared = origin.declared;
     const Settings& settings = origin.settings;
-    folders_ =
-        read_partition_values(files_, declared ? declared->fields : std::vector<Field>(), settings);
+    std::vector<Field> typed = declared ? declared->fields : std::vector<Field>();
+    folders_ = read_partition_values(files_, typed, settings);
+    if (!flag_option(origin.options, "inferPartitionTypes", true)) {
+      for (const Field& field : folders_.fields)
+        typed.push_back({field.name, type_of(TypeId::String)});
+      folders_ = read_partition_values(files_, typed, settings);
+    }
     const TypePtr stored = declared ? all_nullable(declared) : infer_schema();
     std::vector<Field> fields;
     for (const Field& field : stored->fields) {
@@ -208,30 +201,21 @@ class ListedFiles final : public FileSource, public std::enable_shared_from_this
                              "recursiveFileLookup.");
   }
 
-  Column file_names() const {
-    std::vector<Column> names{new_column(type_of(TypeId::String), 0)};
-    for (const DataFile& file : files_) {
-      const Location& place = file.location;
-      const std::string uri =
-          place.is_local() ? "file://" + escaped_path(place.text()) : place.text();
-      names.push_back(literal(type_of(TypeId::String), Value::of(Text(uri)))->literal);
-    }
-    return concat(names);
-  }
-
   Wanted split(const ScanRequest& request) const {
     Wanted wanted{{stored_, {}, {}, request.filters}};
     wanted.folder_values.rows = folders_.values.rows;
     for (size_t k = 0; const int column : request.columns) {
       const size_t folder = std::ranges::find(folder_columns_, column) - folder_columns_.begin();
-      if (folder == folder_columns_.size() && column != kFileNameColumn) {
+      if (folder == folder_columns_.size() && column >= 0) {
         wanted.sources.push_back(static_cast<int>(wanted.stored.fields.size()));
         wanted.stored.fields.push_back(schema_->fields[column]);
         wanted.stored.ids.push_back(request.ids[k++]);
       } else {
         wanted.sources.push_back(~static_cast<int>(wanted.folder_ids.size()));
-        wanted.folder_values.columns.push_back(
-            column == kFileNameColumn ? file_names() : folders_.values.columns[folder]);
+        wanted.folder_values.columns.push_back(column == kFileNameColumn ? file_uris(files_)
+                                               : column == kFileMetadataColumn
+                                                   ? file_metadata(files_)
+                                                   : folders_.values.columns[folder]);
         wanted.folder_ids.push_back(request.ids[k++]);
       }
     }
@@ -260,7 +244,7 @@ class TableSource final : public FileSource {
     const auto listed = list();
     ScanRequest renumbered = request;
     for (int& column : renumbered.columns) {
-      if (column == kFileNameColumn) continue;
+      if (column < 0) continue;
       column =
           find_field(listed->schema()->fields, schema()->fields[column].name, origin_.settings);
     }

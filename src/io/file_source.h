@@ -12,9 +12,6 @@
 
 namespace broadhead {
 
-// In the place of a field's position: the URI of the file that the row is in.
-constexpr int kFileNameColumn = -1;
-
 // What a query wants of a source.
 struct ScanRequest {
   std::vector<int> columns;   // fields of the schema

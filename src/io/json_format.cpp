@@ -1,6 +1,7 @@
 #include "expr/formats/json_inference.h"
 #include "expr/formats/json_reader.h"
 #include "expr/formats/json_writer.h"
+#include "expr/formats/variant_builder.h"
 #include "io/line_format.h"
 
 namespace broadhead {
@@ -32,6 +33,13 @@ class JsonRecords {
     }
     object_ = &*element_;
     ++element_;
+    return true;
+  }
+
+  // The same, but the value may be of any kind, and an array is one value.
+  bool next_whole() {
+    if (!read_record()) return false;
+    object_ = parser_.parse(record_, syntax_);
     return true;
   }
 
@@ -88,16 +96,40 @@ class JsonRows final : public RowReader {
   const std::vector<Field>& fields_;
 };
 
+// For the option `singleVariantColumn`: each record, whatever its shape, is one value.
+class VariantRows final : public RowReader {
+ public:
+  VariantRows(std::unique_ptr<JsonRecords> records, const std::vector<Field>& fields)
+      : records_(std::move(records)), fields_(fields) {}
+
+  Outcome read(Arena& arena, const Vector* columns, int64_t row) override {
+    if (!records_->next_whole()) return Outcome::End;
+    const Value value =
+        records_->object() ? variant_from_json(arena, *records_->object()) : Value();
+    for (size_t k = 0; k < fields_.size(); ++k)
+      columns[k].set(row, is_variant(*fields_[k].type) ? value : Value());
+    return value.is_null() ? Outcome::Malformed : Outcome::Fits;
+  }
+
+  Text record() const override { return records_->record(); }
+
+ private:
+  std::unique_ptr<JsonRecords> records_;
+  const std::vector<Field>& fields_;
+};
+
 class JsonFileReader final : public LineFormatReader {
  public:
   JsonFileReader(const FileOptions& options, const Settings& settings)
       : LineFormatReader(options, settings, flag_option(options, "multiLine")),
         may_span_lines_(!find_option(options, "multiLine")),
+        variant_column_(find_option(options, "singleVariantColumn")),
         syntax_(options),
         reader_(options, settings, true),
         inference_(options, settings) {}
 
   TypePtr infer_schema(const std::vector<DataFile>& files) const override {
+    if (variant_column_) return struct_type({{*variant_column_, variant_type()}});
     if (files.empty()) return nullptr;
     const TypePtr found = infer_from_splits(
         files, [&](const FileSplit& split) { return infer(split); }, merge_json_types);
@@ -113,6 +145,7 @@ class JsonFileReader final : public LineFormatReader {
  private:
   std::unique_ptr<RowReader> open(const FileSplit& split,
                                   const ColumnRequest& request) const override {
+    if (variant_column_) return std::make_unique<VariantRows>(records_of(split), request.fields);
     return std::make_unique<JsonRows>(records_of(split), reader_, request.fields);
   }
 
@@ -153,6 +186,7 @@ class JsonFileReader final : public LineFormatReader {
   }
 
   bool may_span_lines_;
+  std::optional<std::string> variant_column_;
   JsonSyntax syntax_;
   JsonReader reader_;
   JsonInference inference_;

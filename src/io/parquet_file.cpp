@@ -15,6 +15,7 @@
 #include "io/file_format.h"
 #include "io/parquet_column.h"
 #include "io/parquet_types.h"
+#include "io/shredded_variant.h"
 #include "io/value_range.h"
 #include "kernels/arrow_bridge.h"
 #include "kernels/type_json.h"
@@ -39,13 +40,7 @@ constexpr int64_t kBatchBytes = 128 << 20;
 
 template <class Read>
 auto reading(const DataFile& file, Read read) {
-  try {
-    return read();
-  } catch (const std::exception& error) {
-    const auto* own = dynamic_cast<const Error*>(&error);
-    if (own && (own->kind() != ErrorKind::Io || !own->condition().empty())) throw;
-    throw read_failure(file.location, "Parquet", error.what());
-  }
+  return reading_as("Parquet", file, read);
 }
 
 std::unique_ptr<parquet::ParquetFileReader> open(const ParquetFooter& footer) {
@@ -87,22 +82,6 @@ bool uses_julian_calendar(const arrow::KeyValueMetadata* keys) {
   return version.starts_with("2.") || version.starts_with("3.0.") ||
          keys->Contains("org.apache.spark.legacyDateTime") ||
          keys->Contains("org.apache.spark.legacyINT96");
-}
-
-// Whether it has a date before 1582-10-15 or an instant before 1900, where the calendars differ.
-bool has_ancient_time(const Column& column) {
-  for (int64_t row = 0; row < column.size; ++row) {
-    if (!column.is_valid(row)) continue;
-    if (column.type->id == TypeId::Date && column.data<int32_t>()[row] < -141'427) return true;
-    if (column.type->id == TypeId::Timestamp &&
-        column.data<int64_t>()[row] < -2'208'988'800'000'000) {
-      return true;
-    }
-  }
-  for (int k = 0; k < std::ssize(column.type->fields); ++k) {
-    if (has_ancient_time(flatten(column, k))) return true;
-  }
-  return false;
 }
 
 // A wanted field, and where the file has it.
@@ -293,11 +272,23 @@ std::vector<RowGroupSlice> ParquetFile::matching_row_groups(const std::vector<Fi
 
 BatchReader ParquetFile::read(RowGroupSlice range, const std::vector<Field>& fields,
                               const Settings& settings) const {
+  std::vector<Field> stored = fields;
+  std::vector<size_t> shredded;
+  for (size_t k = 0; k < fields.size(); ++k) {
+    const int index =
+        is_variant(*fields[k].type) ? find_field(footer_->names, fields[k].name, settings) : -1;
+    if (index < 0) continue;
+    const TypePtr type = from_arrow_type(*footer_->manifest.schema_fields[index].field->type());
+    if (is_shredded_variant(*type)) stored[k].type = all_nullable(type), shredded.push_back(k);
+  }
   const auto reader = reading(footer_->file, [&] {
-    return std::make_shared<RowGroupReader>(*footer_, range, fields, settings);
+    return std::make_shared<RowGroupReader>(*footer_, range, stored, settings);
   });
-  return [footer = footer_, reader] {
+  return [footer = footer_, reader, shredded] {
     std::optional<Batch> batch = reading(footer->file, [&] { return reader->next(); });
+    for (const size_t k : shredded) {
+      if (batch) batch->columns[k] = unshred_variants(batch->columns[k]);
+    }
     if (batch && footer->julian && std::ranges::any_of(batch->columns, has_ancient_time)) {
       throw unsupported("the ancient dates that an older Spark wrote to " +
                         footer->file.location.text() + " in the Julian calendar");

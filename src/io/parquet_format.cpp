@@ -3,7 +3,6 @@
 #include "expr/formats/fields.h"
 #include "io/file_format.h"
 #include "io/parquet_file.h"
-#include "io/parquet_types.h"
 #include "io/parquet_writer.h"
 
 namespace broadhead {
@@ -78,16 +77,8 @@ class ParquetReader final : public FormatReader {
   }
 
   TypePtr infer_schema(const std::vector<DataFile>& files) const override {
-    TypePtr schema;
-    for (const DataFile& file : files) {
-      if (schema && !merges_) break;
-      if (file.size == 0) continue;
-      unless_ignored([&] {
-        const TypePtr own = ParquetFile(file).schema();
-        schema = schema ? merge_types(schema, own, settings_) : own;
-      });
-    }
-    return schema;
+    return schema_of_files(files, merges_, settings_,
+                           [](const DataFile& file) { return ParquetFile(file).schema(); });
   }
 
   std::vector<FilePiece> split(const std::vector<const DataFile*>& files,

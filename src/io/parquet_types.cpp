@@ -42,6 +42,8 @@ TypePtr readable_as(const Type& stored, const TypePtr& wanted, const Settings& s
   if (stored.id == TypeId::Null) return wanted;
   if (!converts_without_loss(stored, *wanted)) return nullptr;
   if (!wanted->is_nested()) return wanted;
+  // A shredded variant has more fields, and must be put together first.
+  if (is_variant(*wanted) && stored.fields.size() != wanted->fields.size()) return nullptr;
   auto result = std::make_shared<Type>(*wanted);
   bool any_found = false;
   for (int k = 0; Field & field : result->fields) {

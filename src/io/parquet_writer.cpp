@@ -75,7 +75,7 @@ ParquetWriter::ParquetWriter(const TypePtr& row, const FileOptions& options)
                          "Parquet cannot hold the column `" + column.name + "` of the type " +
                              sql_name(*column.type) + ".");
   }
-  schema_ = to_arrow_schema(*all_nullable(storage_type(row)), {.large_text = true});
+  schema_ = to_arrow_schema(*storage_type(all_nullable(row)), {.large_text = true});
   metadata_ = arrow::key_value_metadata({kSparkSchemaKey}, {type_to_json(*row)});
 }
 

@@ -12,6 +12,8 @@ class PythonRuntime;
 struct Settings {
   bool ansi = true;
   bool case_sensitive = false;
+  bool last_map_key_wins = false;     // else a repeated key is an error
+  bool legacy_time_patterns = false;  // those of Java's SimpleDateFormat
   std::string time_zone = "UTC";
   int threads = 1;
   int shuffle_partitions = 200;

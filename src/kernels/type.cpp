@@ -38,6 +38,7 @@ std::string sql_field_name(const std::string& name) {
 }
 
 std::string type_name(const Type& type, bool sql) {
+  if (is_variant(type)) return sql ? "VARIANT" : "variant";
   std::string name = facts(type.id).name;
   if (type.id == TypeId::Decimal) {
     name += "(" + std::to_string(type.precision) + "," + std::to_string(type.scale) + ")";
@@ -99,6 +100,22 @@ TypePtr map_type(TypePtr key, TypePtr value, bool value_contains_null) {
 
 TypePtr struct_type(std::vector<Field> fields) {
   return share({.id = TypeId::Struct, .fields = std::move(fields)});
+}
+
+const TypePtr& variant_type() {
+  static const TypePtr type = share({.id = TypeId::Struct,
+                                     .fields = {{"value", type_of(TypeId::Binary), false},
+                                                {"metadata", type_of(TypeId::Binary), false}},
+                                     .user_defined = R"("variant")"});
+  return type;
+}
+
+bool is_variant(const Type& type) { return type.user_defined == variant_type()->user_defined; }
+
+bool has_part(const Type& type, bool (*matches)(const Type&)) {
+  return matches(type) || std::ranges::any_of(type.fields, [matches](const Field& field) {
+           return has_part(*field.type, matches);
+         });
 }
 
 bool same_type(const Type& left, const Type& right) {

@@ -65,7 +65,12 @@ TypePtr decimal_type(int precision, int scale);
 TypePtr array_type(TypePtr element, bool contains_null = true);
 TypePtr map_type(TypePtr key, TypePtr value, bool value_contains_null = true);
 TypePtr struct_type(std::vector<Field> fields);
+// Stored as a struct of two binary fields, `value` and `metadata`.
+const TypePtr& variant_type();
+bool is_variant(const Type& type);
 
+// Whether the type, or one inside it, `matches`.
+bool has_part(const Type& type, bool (*matches)(const Type&));
 // Equality that ignores nullability and metadata.
 bool same_type(const Type& left, const Type& right);
 // As in a schema: array<bigint>.

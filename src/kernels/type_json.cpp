@@ -45,6 +45,7 @@ TypePtr type_named(const std::string& name) {
   for (const auto& [plain, id] : kPlainTypes) {
     if (plain == name) return type_of(id);
   }
+  if (name == "variant") return variant_type();
   if (name == "null") return type_of(TypeId::Null);
   if (name.starts_with("char(") || name.starts_with("varchar(")) return type_of(TypeId::String);
   int precision = 10, scale = 0;

@@ -15,6 +15,8 @@ void bind_settings(nb::module_& core) {
       .def(nb::init<>())
       .def_rw("ansi", &Settings::ansi)
       .def_rw("case_sensitive", &Settings::case_sensitive)
+      .def_rw("last_map_key_wins", &Settings::last_map_key_wins)
+      .def_rw("legacy_time_patterns", &Settings::legacy_time_patterns)
       .def_rw("time_zone", &Settings::time_zone)
       .def_rw("threads", &Settings::threads)
       .def_rw("shuffle_partitions", &Settings::shuffle_partitions)

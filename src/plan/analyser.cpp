@@ -59,6 +59,8 @@ Analyser analyser_of(const std::string& kind) {
       {"values", analyse_values},
       {"with_columns", analyse_with_columns},
       {"with_columns_renamed", analyse_with_columns_renamed},
+      // A watermark means nothing to a batch job.
+      {"with_watermark", analyse_hint},
   };
   const auto found = analysers.find(kind);
   if (found != analysers.end()) return found->second;

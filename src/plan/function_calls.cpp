@@ -3,6 +3,7 @@
 
 #include "expr/aggregate.h"
 #include "expr/functions.h"
+#include "expr/functions/nested.h"
 #include "expr/udf.h"
 #include "plan/expr_traits.h"
 #include "plan/groups.h"
@@ -26,6 +27,10 @@ bool has_aggregate_syntax(const Message& call) {
 // Whether a null argument counts as a value, so that it cannot stand for a row that is left out.
 bool keeps_nulls(const std::string& name) {
   return name.starts_with("first") || name.starts_with("last") || name == "any_value";
+}
+
+ExprPtr with_filter_name(const ExprPtr& aggregate, const std::string& name, const Expr& filter) {
+  return with_name(aggregate, name + " FILTER (WHERE " + filter.name + ")");
 }
 
 std::optional<std::string> field_name(const Message& expression, const ExprPtr& value) {
@@ -150,8 +155,14 @@ ExprPtr Resolver::resolve_aggregate_call(const std::string& name, const Message&
   const ExprPtr own_filter = call.has("filter") ? resolve_condition(call["filter"]) : nullptr;
   if (keeps_nulls(name) && (call["ignore_nulls"].boolean() || aggregate_filter_) && !args.empty()) {
     args = {args[0], analysis_.constant(TypeId::Boolean, true)};
+  } else if (keeps_nulls(name) && own_filter && args.size() == 1) {
+    // Inside a struct, a null value differs from a row that is left out.
+    const ExprPtr boxed = case_when({own_filter, make_struct({"value"}, args)});
+    const ExprPtr chosen = resolve_aggregate(
+        name, {boxed, analysis_.constant(TypeId::Boolean, true)}, false, analysis_.settings);
+    return with_filter_name(struct_field(chosen, 0), name + argument_list(args), *own_filter);
   } else if (keeps_nulls(name) && own_filter) {
-    throw unsupported("FILTER on the aggregate " + quoted_name(name));
+    throw unsupported("FILTER on the aggregate " + quoted_name(name) + " with two arguments");
   }
   for (const ExprPtr& filter : {own_filter, aggregate_filter_}) {
     if (!filter) continue;
@@ -163,8 +174,7 @@ ExprPtr Resolver::resolve_aggregate_call(const std::string& name, const Message&
   }
   const ExprPtr aggregate =
       resolve_aggregate(name, std::move(args), call["is_distinct"].boolean(), analysis_.settings);
-  if (!own_filter) return aggregate;
-  return with_name(aggregate, aggregate->name + " FILTER (WHERE " + own_filter->name + ")");
+  return own_filter ? with_filter_name(aggregate, aggregate->name, *own_filter) : aggregate;
 }
 
 ExprPtr Resolver::resolve_struct(const Message& call) {
@@ -232,6 +242,12 @@ ExprPtr Resolver::resolve_udf(const Message& call, PythonFunctionPtr python_func
     site.arg_types.push_back(arg->type);
   }
   udf.type = function.result_type;
+  if (!is_row_kind(function.kind) &&
+      (is_variant(*udf.type) || std::ranges::any_of(site.arg_types, [](const TypePtr& type) {
+         return is_variant(*type);
+       }))) {
+    throw unsupported("a variant as an argument or the result of a pandas or Arrow UDF");
+  }
   udf.name = name + "(" + joined(shown) + ")";
   udf.op = function.digest + " " + std::to_string(static_cast<int>(function.kind)) + " " +
            joined(site.keywords);

@@ -156,7 +156,8 @@ ExprPtr filter_entries(HigherOrderCall& site) {
 ExprPtr transform_keys(HigherOrderCall& site) {
   const Elements all = entries_of(site);
   const Exprs entry = all.fields();
-  return with_checked_keys(map_of_entries(all.map(make_entry(site.lambda(entry, 2), entry[1]))));
+  return with_checked_keys(map_of_entries(all.map(make_entry(site.lambda(entry, 2), entry[1]))),
+                           site.call.settings);
 }
 
 ExprPtr transform_values(HigherOrderCall& site) {

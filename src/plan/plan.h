@@ -27,8 +27,7 @@ using PlanPtr = std::shared_ptr<const Plan>;
 // has one input and gives that input's columns.
 namespace op {
 
-// No input. Gives fields `columns` of the source's schema, or for `kFileNameColumn` its files'
-// URIs.
+// No input. Gives fields `columns` of the source's schema, or those of io/file_metadata.h.
 struct Scan {
   std::shared_ptr<const FileSource> source;
   std::vector<int> columns;

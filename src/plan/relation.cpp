@@ -3,18 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
-#include "io/file_source.h"
+#include "io/file_metadata.h"
 #include "plan/decorrelation.h"
+#include "plan/expr_traits.h"
 #include "plan/names.h"
 #include "plan/shallow_release.h"
 
 namespace broadhead {
 namespace {
-
-bool has_map(const Type& type) {
-  return type.id == TypeId::Map ||
-         std::ranges::any_of(type.fields, [](const Field& field) { return has_map(*field.type); });
-}
 
 // An operator between a relation's plan and a column that it leaves out.
 struct Hop {
@@ -43,20 +39,22 @@ PlanPtr project_one_more(Exprs exprs, std::vector<Attribute> output, const PlanP
   return make_plan(op::Project{std::move(exprs)}, {input}, std::move(output));
 }
 
-PlanPtr with_file_names(const Plan& plan, ColumnId id) {
+PlanPtr with_file_column(const Plan& plan, ColumnId id, const Expr& column) {
+  const bool is_uri = column.type->id == TypeId::String;
   op::Scan scan = std::get<op::Scan>(plan.op);
-  scan.columns.push_back(kFileNameColumn);
+  scan.columns.push_back(is_uri ? kFileNameColumn : kFileMetadataColumn);
   std::vector<Attribute> output = plan.output;
-  output.push_back({id, kFileName, type_of(TypeId::String), false});
+  output.push_back({id, is_uri ? kFileName : kFileMetadata, column.type, false});
   return make_plan(std::move(scan), {}, std::move(output));
 }
 
 // Columns are exposed only on demand, since a plan that is rebuilt no longer finds its cache.
-PlanPtr expose_column(const Relation* relation, PlanPtr plan, ColumnId id) {
+PlanPtr expose_column(const Relation* relation, PlanPtr plan, const Expr& column) {
+  ColumnId id = column.column;
   std::vector<Hop> hops;
   while (!find_attribute(*plan, id)) {
     if (is_one_of<op::Scan>(*plan)) {
-      plan = with_file_names(*plan, id);
+      plan = with_file_column(*plan, id, column);
       break;
     }
     Hop& hop = hops.emplace_back(Hop{plan.get(), 0, id});
@@ -111,6 +109,7 @@ Relation with_qualifier(const RelationPtr& input, const std::string& qualifier) 
   for (NamedColumn& column : relation.columns) column.qualifier = qualifier;
   for (const NamedColumn& column : input->hidden) {
     if (column.name() == kFileName) relation.hidden.push_back(column);
+    if (column.name() == kFileMetadata) relation.hidden.push_back({column.ref, qualifier});
   }
   return relation;
 }
@@ -140,10 +139,14 @@ const NamedColumn* find_by_id(const NamedColumns& columns, ColumnId id) {
 
 void check_no_maps(const NamedColumns& columns) {
   for (const NamedColumn& column : columns) {
-    if (!has_map(*column.type())) continue;
-    throw analysis_error("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
-                         "The feature is not supported: Cannot have MAP type columns in a set "
-                         "operation (INTERSECT, EXCEPT, etc.), but the type of column " +
+    const bool has_map =
+        has_part(*column.type(), [](const Type& part) { return part.id == TypeId::Map; });
+    if (!has_map && !has_part(*column.type(), is_variant)) continue;
+    const std::string kind = has_map ? "MAP" : "VARIANT";
+    throw analysis_error("UNSUPPORTED_FEATURE.SET_OPERATION_ON_" + kind + "_TYPE",
+                         "The feature is not supported: Cannot have " + kind +
+                             " type columns in a set "
+                             "operation (INTERSECT, EXCEPT, etc.), but the type of column " +
                              quoted_name(column.name()) + " is " + quoted_type(*column.type()) +
                              ".");
   }
@@ -152,7 +155,11 @@ void check_no_maps(const NamedColumns& columns) {
 PlanPtr expose_columns(const Relation& relation, const Exprs& exprs) {
   PlanPtr exposed = relation.plan;
   for (const ExprPtr& expr : exprs) {
-    for (const ColumnId id : columns_read(expr)) exposed = expose_column(&relation, exposed, id);
+    for (const ColumnId id : columns_read(expr)) {
+      const ExprPtr column =
+          find_node(expr, [id](const Expr& node) { return is_column(node, id); });
+      exposed = expose_column(&relation, exposed, *column);
+    }
   }
   return exposed;
 }

@@ -13,8 +13,8 @@ namespace broadhead {
 struct AddedColumn;
 struct Select;
 
-// The name of the hidden column that a read of files has.
-constexpr char kFileName[] = "input_file_name()";
+// The names of the hidden columns that a read of files has.
+constexpr char kFileName[] = "input_file_name()", kFileMetadata[] = "_metadata";
 
 // A column as names find it.
 struct NamedColumn {
@@ -37,7 +37,7 @@ struct Relation {
   mutable PlanPtr plan;
   mutable NamedColumns columns{};  // the plan's output
   // The keys that a join on names left out, which a qualifier or their own DataFrame still finds,
-  // and the names of files.
+  // and what is known of files.
   NamedColumns hidden{};
   std::vector<RelationPtr> inputs{};
   // Whether a filter or sort above may use the input's columns, even those that are left out.

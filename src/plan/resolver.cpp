@@ -134,8 +134,13 @@ ExprPtr Resolver::resolve_column(const Message& attribute) const {
 }
 
 ExprPtr Resolver::resolve_outer(const Message& attribute) const {
-  if (!analysis_.enclosing || try_resolve_attribute(attribute, scope_, analysis_)) return nullptr;
-  return analysis_.enclosing->find(attribute);
+  const bool is_variable = attribute.has("session_variable");
+  if (!analysis_.enclosing && !is_variable) return nullptr;
+  if (try_resolve_attribute(attribute, scope_, analysis_)) return nullptr;
+  const ExprPtr outer = analysis_.enclosing ? analysis_.enclosing->find(attribute) : nullptr;
+  if (outer || !is_variable) return outer;
+  return with_name(resolve_literal(attribute["session_variable"]["literal"], analysis_),
+                   "variablereference()");
 }
 
 ExprPtr Resolver::resolve_cast(const Message& message) {
@@ -143,7 +148,7 @@ ExprPtr Resolver::resolve_cast(const Message& message) {
   const TypePtr& type = message["type"].handle<TypePtr>();
   const CastMode mode = cast_mode(message["eval_mode"].integer(), analysis_.settings);
   const ExprPtr converted = cast(value, type, mode, analysis_.settings);
-  if (type->is_nested()) return converted;
+  if (type->is_nested() && !is_variant(*type)) return converted;
   return with_name(converted, (mode == CastMode::Try ? "TRY_CAST(" : "CAST(") + value->name +
                                   " AS " + sql_name(*type) + ")");
 }

@@ -46,7 +46,7 @@ class Resolver {
   ExprPtr resolve_kind(const std::string& kind, const Message& content);
   ExprPtr resolve_variable(const std::vector<std::string>& path) const;
   ExprPtr resolve_column(const Message& attribute) const;
-  // Null unless the name means a column of an enclosing query.
+  // Null unless the name means a column of an enclosing query, or else a session variable.
   ExprPtr resolve_outer(const Message& attribute) const;
   ExprPtr resolve_cast(const Message& cast);
   ExprPtr resolve_field_update(const Message& update);

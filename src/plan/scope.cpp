@@ -66,7 +66,10 @@ Match match(const NamedColumns& columns, Path path, const Settings& settings) {
 
 Match match(const Relation& relation, Path path, const Settings& settings) {
   const Match visible = match(relation.columns, path, settings);
-  return visible.column ? visible : match_qualified(relation.hidden, path, settings);
+  if (visible.column) return visible;
+  return same_name(path[0], kFileMetadata, settings)
+             ? match(relation.hidden, path, settings)
+             : match_qualified(relation.hidden, path, settings);
 }
 
 const NamedColumn* find_by_id(const Relation& relation, ColumnId id) {
@@ -196,7 +199,7 @@ Outputs expand_struct(Path path, const Scope& scope, const Analysis& analysis) {
                              ". Please check that the specified table or struct exists and is "
                              "accessible in the input columns.");
   }
-  if (parent->expr->type->id != TypeId::Struct) {
+  if (parent->expr->type->id != TypeId::Struct || is_variant(*parent->expr->type)) {
     throw analysis_error("", "Can only star expand struct data types, and " + quoted_name(path) +
                                  " is " + quoted_type(*parent->expr->type) + ".");
   }
@@ -291,6 +294,7 @@ Outputs expand_star(const Message& star, const Scope& scope, const Analysis& ana
   for (const NamedColumns* list :
        {&scope.relation.hidden, &std::as_const(scope.relation.columns)}) {
     for (const NamedColumn& column : *list) {
+      if (list == &scope.relation.hidden && column.name() == kFileMetadata) continue;
       if (has_qualifier(column, joined(path, "."), analysis.settings)) {
         columns.push_back(column);
       }

@@ -68,11 +68,20 @@ Error not_aggregated(const ExprPtr& column, const Select& select) {
           column->name + ")\" if you do not care which of the values within a group is returned.");
 }
 
+void check_groupable(const ExprPtr& key) {
+  if (!has_part(*key->type, is_variant)) return;
+  throw analysis_error("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE",
+                       "The expression " + quoted_expr(key) +
+                           " cannot be a grouping key, because its type " +
+                           quoted_type(*key->type) + " has no order.");
+}
+
 // Leaves the select's expressions reading the result.
 PlanPtr aggregate(PlanPtr input, Select& select, const Analysis& analysis) {
   const std::unordered_set<ColumnId> own = own_columns(select);
   const std::vector<ExprPtr*> slots = upper_expressions(select);
   GroupByPlanner groups(select.keys, select.grouping_sets, analysis);
+  std::ranges::for_each(select.keys, check_groupable);
   for (ExprPtr* slot : slots) *slot = groups.lift(*slot);
   PlanPtr plan = groups.plan(std::move(input));
   for (const ExprPtr* slot : slots) {
@@ -183,6 +192,7 @@ Relation build_select(Select select, const Analysis& analysis) {
   Relation relation{.plan = expose_columns(source, hidden), .inputs = {select.source}};
   if (select.grouped) relation.aggregation = std::make_shared<const Select>(select);
   relation.plan = expand_time_windows(relation.plan, all_expressions(select), analysis);
+  relation.plan = find_sessions(relation.plan, all_expressions(select), select.keys, analysis);
   if (select.grouped) {
     relation.plan = aggregate(relation.plan, select, analysis);
   } else {

@@ -1,5 +1,6 @@
 #include "expr/functions.h"
 #include "expr/projection.h"
+#include "io/file_metadata.h"
 #include "io/file_source.h"
 #include "plan/added_columns.h"
 #include "plan/names.h"
@@ -63,7 +64,8 @@ Relation analyse_read(const Message& read, Analysis& analysis) {
   const Type& schema = *source->schema();
   Relation relation = relation_of(
       make_plan(op::Scan{source, all_positions(schema.fields.size())}, {}, new_attributes(schema)));
-  relation.hidden = {{column_ref(new_column_id(), kFileName, type_of(TypeId::String), false)}};
+  relation.hidden = {{column_ref(new_column_id(), kFileName, type_of(TypeId::String), false)},
+                     {column_ref(new_column_id(), kFileMetadata, file_metadata_type(), false)}};
   return relation;
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "expr/aggregate.h"
 #include "expr/functions.h"
 #include "plan/decorrelation.h"
@@ -12,6 +14,43 @@ namespace {
 using op::JoinType;
 
 constexpr int64_t kLeftOuter = 3;
+
+// A lone table function needs no join: it runs for each outer row, however alike the rows are.
+std::optional<JoinedSubquery> generate_for_each_row(const OuterRows& outer, const Plan& right,
+                                                    JoinType type) {
+  const auto is_reference = [](const ExprPtr& expr) { return expr->kind == ExprKind::Column; };
+  Exprs columns = column_refs(right.output);
+  const Plan* node = &right;
+  for (; is_one_of<op::Project>(*node); node = node->inputs[0].get()) {
+    const Exprs& exprs = std::get<op::Project>(node->op).exprs;
+    if (!std::ranges::all_of(exprs, is_reference)) return std::nullopt;
+    for (ExprPtr& column : columns)
+      column = exprs[find_attribute(*node, column->column) - node->output.data()];
+  }
+  if (!is_one_of<op::Generate>(*node)) return std::nullopt;
+  const auto* source = std::get_if<op::Local>(&node->inputs[0]->op);
+  if (!source || !source->columns.empty() || source->batches->size() != 1 ||
+      source->batches->front().rows != 1)
+    return std::nullopt;
+
+  Expr generator = *bind_outer_references(std::get<op::Generate>(node->op).generator, outer.values);
+  std::vector<Attribute> generated = node->output;
+  if (type == JoinType::Left && !generator.op.ends_with("_outer")) {
+    generator.op += "_outer";
+    for (Attribute& column : generated) column.nullable = true;
+  }
+  for (Attribute& column : generated) column.id = new_column_id();
+  JoinedSubquery joined{
+      extend_plan(op::Generate{make_expr(std::move(generator))}, outer.plan, generated),
+      {},
+      nullptr};
+  for (size_t k = 0; k < columns.size(); ++k) {
+    const Attribute& column =
+        generated[find_attribute(*node, columns[k]->column) - node->output.data()];
+    joined.columns[right.output[k].id] = with_name(column_ref(column), right.output[k].name);
+  }
+  return joined;
+}
 
 const Subquery& subquery_of(const Expr& call) { return static_cast<const Subquery&>(*call.kernel); }
 
@@ -70,7 +109,10 @@ Relation analyse_lateral_join(const Message& join, Analysis& analysis) {
       join["join_type"].integer() == kLeftOuter ? JoinType::Left : JoinType::Inner;
   const OuterRows outer(expose_columns(*left, enclosing.values), enclosing.references,
                         enclosing.values);
-  const JoinedSubquery joined = join_rows(outer, right->plan, type, analysis.settings, condition);
+  const auto generated =
+      condition ? std::nullopt : generate_for_each_row(outer, *right->plan, type);
+  const JoinedSubquery joined =
+      generated ? *generated : join_rows(outer, right->plan, type, analysis.settings, condition);
   Relation relation{.plan = {}, .columns = left->columns, .hidden = left->hidden, .inputs = {left}};
   for (NamedColumn column : right->columns) {
     column.ref = joined.columns.at(column.id());

@@ -52,6 +52,12 @@ Value filler_for_null(const Type& type) {
 }  // namespace
 
 nb::object user_defined_type(const Type& type) {
+  if (is_variant(type)) {
+    const nb::object variant = import_name("pyspark.sql.types", "VariantType")();
+    return import_name("types", "SimpleNamespace")(
+        nb::arg("serialize") = variant.attr("toInternal"),
+        nb::arg("deserialize") = variant.attr("fromInternal"));
+  }
   return import_name("pyspark.sql.types", "UserDefinedType")
       .attr("fromJson")(import_name("json", "loads")(type.user_defined));
 }
@@ -59,7 +65,7 @@ nb::object user_defined_type(const Type& type) {
 ObjectMaker::ObjectMaker(TypePtr type, Style style, WallClock clock)
     : type_(std::move(type)), style_(style), clock_(clock) {
   import_c_interfaces();
-  if (!type_->user_defined.empty() && style_ == Style::Plain) {
+  if (is_variant(*type_) || (!type_->user_defined.empty() && style_ == Style::Plain)) {
     deserialize_ = user_defined_type(*type_).attr("deserialize");
   }
   for (const Field& field : type_->fields) children_.emplace_back(field.type, style_, clock);

@@ -11,7 +11,11 @@ import pyarrow as pa
 import pyspark
 from pyspark import StorageLevel
 from pyspark.sql.connect import proto
-from pyspark.sql.connect.plan import CollectMetrics, LogicalPlan
+from pyspark.sql.connect.plan import (
+    CollectMetrics,
+    CommonInlineUserDefinedTableFunction,
+    LogicalPlan,
+)
 from pyspark.sql.metrics import ExecutionInfo
 from pyspark.sql.pandas.conversion import _convert_arrow_table_to_pandas
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -22,8 +26,8 @@ from broadhead._core import ResultForm
 from broadhead.engine import Engine, local_relation
 from broadhead.errors import UnsupportedAttributeError, unsupported
 from broadhead.hosting import writes
-from broadhead.hosting.encoder import ResolvedPlan, encode_plan
-from broadhead.hosting.functions import freeze
+from broadhead.hosting.encoder import ResolvedPlan, encode_plan, encode_table_call
+from broadhead.hosting.functions import freeze, freeze_table_function
 from broadhead.messages import Message
 
 if TYPE_CHECKING:
@@ -45,6 +49,14 @@ class EmbeddedClient:
         raise UnsupportedAttributeError(f"the Spark Connect request `{name.strip('_')}`")
 
     def resolve(self, plan: LogicalPlan) -> ResolvedPlan:
+        if isinstance(plan, CommonInlineUserDefinedTableFunction):
+            udtf, name = plan._function, plan._function_name
+            function = freeze_table_function(
+                udtf._func, name, udtf._eval_type, plan._deterministic, udtf._return_type
+            )
+            return self.resolve_message(
+                encode_table_call(plan, function, self.engine), plan._plan_id
+            )
         message = encode_plan(plan, self.engine)
         if isinstance(plan, CollectMetrics):
             message = self._observe(plan._observation, message["collect_metrics"])
@@ -166,6 +178,18 @@ class EmbeddedClient:
         result = sql.parse_type(return_type) if isinstance(return_type, str) else return_type
         handle = freeze(function, name, eval_type, deterministic, result)
         self.engine.core.register_function(name, handle)
+        return name
+
+    def register_udtf(
+        self,
+        handler: type[Any],
+        row: DataType | str | None,
+        name: str,
+        kind: int,
+        deterministic: bool,
+    ) -> str:
+        function = freeze_table_function(handler, name, kind, deterministic, row)
+        self.engine.table_functions[name.lower()] = function
         return name
 
     def get_configs(self, *keys: str) -> tuple[str, ...]:

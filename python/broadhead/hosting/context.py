@@ -1,9 +1,12 @@
 """`spark.sparkContext`, which Spark Connect lacks and classic programs use."""
 
+import getpass
 import importlib
+import re
 import shutil
 import sys
 import tempfile
+import threading
 import time
 import weakref
 from collections.abc import Iterable
@@ -52,7 +55,9 @@ class EmbeddedContext:
     """The part of `SparkContext` that DataFrame programs use. The rest fails by name."""
 
     version = pyspark.__version__
+    pythonVer = f"{sys.version_info.major}.{sys.version_info.minor}"
     uiWebUrl = None
+    serializer = RDD._jrdd_deserializer
     session: "EmbeddedSession"  # the first
     sessions: "weakref.WeakSet[EmbeddedSession]"
     start_options: dict[str, str]
@@ -61,6 +66,8 @@ class EmbeddedContext:
     startTime: int
     applicationId: str
     defaultParallelism: int
+    defaultMinPartitions: int
+    _local: threading.local
     _checkpoint_folder: str | None = None
     _files: "tempfile.TemporaryDirectory[str] | None" = None
 
@@ -75,7 +82,10 @@ class EmbeddedContext:
         context.startTime = int(time.time() * 1000)
         context.applicationId = f"local-{context.startTime}"
         session.conf.set("spark.app.id", context.applicationId)
-        context.defaultParallelism = session.conf.settings.threads
+        parallelism = context.start_options.get("spark.default.parallelism")
+        context.defaultParallelism = int(parallelism or session.conf.settings.threads)
+        context.defaultMinPartitions = min(context.defaultParallelism, 2)
+        context._local = threading.local()
         return context
 
     # For `isinstance`. Deriving from it would bring methods that call the JVM.
@@ -110,6 +120,11 @@ class EmbeddedContext:
     def getConf(self) -> SparkConf:
         return SparkConf().setAll(list(redacted(self.start_options).items()))
 
+    _conf = property(getConf)
+
+    def sparkUser(self) -> str:
+        return getpass.getuser()
+
     @property
     def _jsc(self) -> "_JavaContext":
         return _JavaContext(self)
@@ -126,6 +141,37 @@ class EmbeddedContext:
 
     def emptyRDD(self) -> RDD:
         return self.parallelize([], 1)
+
+    def range(
+        self, start: int, end: int | None = None, step: int = 1, numSlices: int | None = None
+    ) -> RDD:
+        return self.parallelize(
+            range(0, start, step) if end is None else range(start, end, step), numSlices
+        )
+
+    def union(self, rdds: list[RDD]) -> RDD:
+        return rdds[0].union(*rdds[1:])
+
+    def textFile(
+        self, name: str, minPartitions: int | None = None, use_unicode: bool = True
+    ) -> RDD:
+        lines = self._read(name, "text").selectExpr("value" if use_unicode else "binary(value)")
+        return RDD.of_frame(lines).mapPartitionsWithIndex(lambda _, rows: (row[0] for row in rows))
+
+    def wholeTextFiles(
+        self, path: str, minPartitions: int | None = None, use_unicode: bool = True
+    ) -> RDD:
+        files = self.binaryFiles(path)
+        texts: RDD = files.mapValues(lambda content: content.decode(errors="replace"))
+        return texts if use_unicode else files
+
+    def binaryFiles(self, path: str, minPartitions: int | None = None) -> RDD:
+        files = RDD.of_frame(self._read(path, "binaryFile").select("path", "content"))
+        return files.mapPartitionsWithIndex(lambda _, rows: map(tuple, rows))
+
+    def _read(self, paths: str, file_format: str) -> Any:
+        """Commas part the paths, except inside the braces of a glob."""
+        return self.session.read.load(re.split(r",(?![^{]*\})", paths), file_format)
 
     def addFile(self, path: str, recursive: bool = False) -> None:
         """Copies it, so that `SparkFiles.get` gives the file as it is now."""
@@ -160,8 +206,19 @@ class EmbeddedContext:
             message = f"The log level {logLevel} is not one of {', '.join(_LOG_LEVELS)}."
             raise spark_error("IllegalArgument", "", message)
 
+    def setLocalProperty(self, key: str, value: str | None) -> None:
+        """Only remembers it: these label and schedule Spark's jobs."""
+        vars(self._local)[key] = value
+
+    def getLocalProperty(self, key: str) -> str | None:
+        return vars(self._local).get(key)
+
     def setJobDescription(self, value: str) -> None:
-        """Labels jobs in Spark's web interface, which the engine does not have."""
+        self.setLocalProperty("spark.job.description", value)
+
+    def setJobGroup(self, groupId: str, description: str, interruptOnCancel: bool = False) -> None:
+        self.setLocalProperty("spark.jobGroup.id", groupId)
+        self.setJobDescription(description)
 
     def setCheckpointDir(self, dirName: str) -> None:
         """Only remembers it: a checkpoint is held like a cache, and spills like one."""

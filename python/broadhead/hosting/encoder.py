@@ -19,7 +19,8 @@ from pyspark.sql.types import NullType, StructType, _parse_datatype_json_string
 
 from broadhead import _core, sql
 from broadhead.engine import Engine, local_relation
-from broadhead.messages import Message, generated_rows, type_handle
+from broadhead.errors import unsupported
+from broadhead.messages import Message, generated_rows, rows_of_python, type_handle
 
 # The expressions through which columns nest deeply. PySpark reads the protobuf of some others.
 _NESTING_EXPRESSIONS: list[Any] = [
@@ -116,6 +117,21 @@ def encode_plan(node: plan.LogicalPlan, engine: Engine) -> Message:
     if isinstance(node, plan.LateralJoin):
         encoder.is_correlated = cast(ResolvedPlan, node.left).is_correlated
     return message | {"is_correlated": True} if encoder.is_correlated else message
+
+
+def encode_table_call(
+    node: plan.CommonInlineUserDefinedTableFunction, function: _core.Function, engine: Engine
+) -> Message:
+    if any(
+        isinstance(argument, expressions.SubqueryExpression)
+        and argument._subquery_type == "table_arg"
+        for argument in node._arguments
+    ):
+        raise unsupported("a table as the argument of a table function")
+    encoder = _Encoder(engine)
+    arguments = [encoder.child(argument) for argument in node._arguments]
+    message = encoder.finish(rows_of_python(function, node._function_name, arguments))
+    return message | {"is_correlated": encoder.is_correlated}
 
 
 def encode_expression(expression: expressions.Expression, engine: Engine) -> Message:

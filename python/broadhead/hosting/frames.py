@@ -167,7 +167,9 @@ class _EmbeddedFrame:
 
     def toJSON(self: Any, use_unicode: bool = True) -> RDD:
         texts = RDD.of_frame(_connect_json(self))
-        return texts.map(lambda row: row[0] if use_unicode else row[0].encode())
+        return texts.mapPartitionsWithIndex(
+            lambda _, rows: (row[0] if use_unicode else row[0].encode() for row in rows)
+        )
 
     _joinAsOf = join_as_of
 

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import pyspark.sql.udf as classic_udf
+from pyspark.errors import PySparkTypeError
 from pyspark.sql import types
 from pyspark.sql.connect import udf as connect_udf
-from pyspark.sql.types import DataType
+from pyspark.sql.connect.types import UnparsedDataType
+from pyspark.sql.types import ArrayType, DataType, StructType
+from pyspark.util import PythonEvalType
 
 from broadhead import _core, sql
 from broadhead.errors import unsupported
 from broadhead.hosting.encoder import FrozenFunction
 from broadhead.hosting.pandas_api import with_plain_loop
+from broadhead.hosting.table_functions import as_row_function
 from broadhead.messages import type_handle
 from broadhead.report import KIND_NAMES
 from broadhead.snapshot import Snapshot
@@ -24,6 +28,17 @@ def freeze(
         raise unsupported(f"the kind of Python function that `{name}` is (PythonEvalType {kind})")
     snapshot = Snapshot(with_plain_loop(function))
     return _core.Function(name, kind, deterministic, type_handle(result), snapshot)
+
+
+def freeze_table_function(
+    handler: type[Any], name: str, kind: int, deterministic: bool, row: DataType | str | None
+) -> _core.Function:
+    function = as_row_function(handler, kind)
+    if isinstance(row, str | UnparsedDataType):
+        row = sql.parse_type(row if isinstance(row, str) else row.data_type_string)
+    if not isinstance(row, StructType):
+        raise PySparkTypeError(f"The return type of the table function `{name}` must be a struct.")
+    return freeze(function, name, PythonEvalType.SQL_BATCHED_UDF, deterministic, ArrayType(row))
 
 
 def bind_functions_early() -> None:

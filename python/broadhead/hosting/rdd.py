@@ -1,164 +1,186 @@
-"""A thin RDD: a DataFrame, and one Python function that `mapInArrow` runs on its partitions.
+"""PySpark's RDD, with the few methods that need the JVM replaced. The others are built on these.
 
-Workers import this module to run that function, so it does not import the Connect client.
+Workers import this module, so it does not import the Connect client.
 """
 
-import builtins
 import functools
-import io
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, NoReturn, Self
 
-import pyarrow as pa
 import pyspark
-from pyspark import cloudpickle
+from pyspark import StorageLevel
+from pyspark.core.rdd import portable_hash
+from pyspark.serializers import AutoBatchedSerializer, CPickleSerializer
 from pyspark.sql import DataFrame
-from pyspark.sql.conversion import LocalDataToArrowConversion
-from pyspark.sql.types import BinaryType, DataType, StructType, _infer_schema, _make_type_verifier
-from pyspark.util import fail_on_stopiteration
+from pyspark.sql.types import DataType, StructType, _infer_schema
 
-from broadhead import _core
 from broadhead.errors import UnsupportedAttributeError
-from broadhead.messages import type_handle
-from broadhead.snapshot import _OriginalUnpickler
+from broadhead.hosting.partitions import Partitions, Step
 
-if TYPE_CHECKING:
-    from broadhead.hosting.context import EmbeddedContext
-
-Batches = Iterator[pa.RecordBatch]
-
-_CHUNK_ITEMS = 2048
 _INFERENCE_ITEMS = 100  # as in Spark
+_Base: Any = pyspark.RDD
+_ids = itertools.count()
+_NEED_THE_JVM = """
+    barrier cleanShuffleDependencies collectWithJobGroup countApprox countApproxDistinct
+    getCheckpointFile getResourceProfile isCheckpointed isLocallyCheckpointed meanApprox
+    saveAsHadoopDataset saveAsHadoopFile saveAsNewAPIHadoopDataset saveAsNewAPIHadoopFile
+    saveAsPickleFile saveAsSequenceFile sumApprox toDebugString withResources _to_java_object_rdd
+"""
 
 
-class RDD:
-    def __init__(self, source: DataFrame, items: Callable[[Batches], Iterable[Any]]) -> None:
-        self._source = source
-        self._items = items  # of one partition of `source`
+class RDD(_Base):  # type: ignore[misc]
+    partitioner = None
+    is_cached = False
+    _level = StorageLevel.NONE
+    _name: str | None = None
+    # How PySpark's sorts and merges write what they spill.
+    _jrdd_deserializer = AutoBatchedSerializer(CPickleSerializer())
+
+    def __init__(
+        self, context: Any, plan: Callable[[], Partitions], count: Callable[[], int]
+    ) -> None:
+        """`plan` waits for an action, since it runs the shuffles that come before."""
+        self.ctx = context
+        self._plan = plan
+        self._count = count
+        self._kept: Partitions | None = None
+        self._id = next(_ids)
 
     @classmethod
     def of_frame(cls, frame: DataFrame) -> "RDD":
-        schema = frame.schema
-
-        def rows(batches: Batches) -> Iterator[Any]:
-            row = type_handle(schema)
-            for batch in batches:
-                yield from _core.Rows(batch.__arrow_c_stream__(), row).to_list()
-
-        # Positional names, since a DataFrame's own may repeat.
-        return cls(frame.toDF(*(f"_{n}" for n in range(len(schema)))), rows)
+        rows = Partitions.of_frame(frame)
+        return cls(frame.sparkSession.sparkContext, lambda: rows, functools.cache(rows.count))
 
     @classmethod
     def of_items(cls, session: Any, items: Iterable[Any], slices: int) -> "RDD":
-        if slices < 1:
-            raise ValueError("Positive number of partitions required")
-        data = items if isinstance(items, range) else list(items)
-        bounds = itertools.pairwise(len(data) * n // slices for n in range(slices + 1))
-        parts = [cloudpickle.dumps(data[start:end]) for start, end in bounds]
+        _require_positive(slices)
+        partitions = Partitions.of_items(session, items, slices)
+        return cls(session.sparkContext, lambda: partitions, lambda: slices)
 
-        def slice_items(batches: Batches) -> Iterator[Any]:
-            for batch in batches:
-                for number in batch[0].to_pylist():
-                    yield from cloudpickle.loads(parts[number])
-
-        return cls(session.range(0, slices, 1, slices), slice_items)
-
-    # For `isinstance`. Deriving from it would bring methods that call the JVM.
-    __class__: Any = property(lambda _: pyspark.RDD)
-
-    def __getattr__(self, name: str) -> Any:
-        raise UnsupportedAttributeError(f"`RDD.{name}`")
+    def __repr__(self) -> str:
+        return f"RDD[{self._id}]"
 
     def __reduce__(self) -> Any:
         raise TypeError("an RDD exists only in the driver")
 
-    @property
-    def context(self) -> "EmbeddedContext":
-        return cast("EmbeddedContext", self._source.sparkSession.sparkContext)
+    def _partitions(self) -> Partitions:
+        if self.is_cached and not self._kept:
+            numbered = self._plan().then(lambda n, items: ((n, item) for item in items))
+            self._kept = Partitions.shuffled(self._count(), numbered)
+        return self._kept or self._plan()
 
-    def mapPartitions(
-        self, f: Callable[[Iterator[Any]], Iterable[Any]], preservesPartitioning: bool = False
+    def _shuffle(self, count: int, *routes: "RDD") -> "RDD":
+        """The items of `routes` are pairs: a new partition's number, and what goes there."""
+        _require_positive(count)
+
+        @functools.cache
+        def plan() -> Partitions:
+            return Partitions.shuffled(count, *(route._partitions() for route in routes))
+
+        return RDD(self.ctx, plan, lambda: count)
+
+    def _sent(self, targets: Callable[[int], Iterable[int]]) -> "RDD":
+        """Routes each partition, whole, to those that `targets` gives for its number."""
+
+        def route(number: int, items: Iterator[Any]) -> Iterable[Any]:
+            places = list(targets(number))
+            return ((place, item) for item in items for place in places)
+
+        return self.mapPartitionsWithIndex(route)
+
+    def mapPartitionsWithIndex(self, f: Step, preservesPartitioning: bool = False) -> "RDD":
+        return RDD(self.ctx, lambda: self._partitions().then(f), self._count)
+
+    def getNumPartitions(self) -> int:
+        return self._count()
+
+    def partitionBy(
+        self, numPartitions: int | None, partitionFunc: Callable[[Any], int] = portable_hash
     ) -> "RDD":
-        items = self._items
-        return RDD(self._source, lambda batches: f(iter(items(batches))))
+        count = self._defaultReducePartitions() if numPartitions is None else numPartitions
+        route = self.mapPartitions(
+            lambda pairs: ((partitionFunc(k) % count, (k, v)) for k, v in pairs)
+        )
+        return self._shuffle(count, route)
 
-    def map(self, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> "RDD":
-        return self.mapPartitions(lambda items: builtins.map(fail_on_stopiteration(f), items))
+    def coalesce(self, numPartitions: int, shuffle: bool = False) -> "RDD":
+        if shuffle:
+            dealt = self.mapPartitionsWithIndex(
+                lambda n, items: ((k % numPartitions, item) for k, item in enumerate(items, n))
+            )
+            return self._shuffle(numPartitions, dealt)
+        old = self._count()
+        new = min(numPartitions, old)
+        return self._shuffle(new, self._sent(lambda n: [((n + 1) * new - 1) // old]))
 
-    def flatMap(self, f: Callable[[Any], Any], preservesPartitioning: bool = False) -> "RDD":
-        return self.map(f).mapPartitions(itertools.chain.from_iterable)
+    def union(self, *others: "RDD") -> "RDD":
+        routes, first = [], 0
+        for rdd in (self, *others):
+            routes.append(rdd._sent(functools.partial(lambda start, n: [start + n], first)))
+            first += rdd._count()
+        return self._shuffle(first, *routes)
 
-    def filter(self, f: Callable[[Any], bool]) -> "RDD":
-        return self.mapPartitions(lambda items: builtins.filter(fail_on_stopiteration(f), items))
+    def cartesian(self, other: "RDD") -> "RDD":
+        rows, width = self._count(), other._count()
+        left = self.keyBy(lambda _: 0)._sent(lambda n: range(n * width, (n + 1) * width))
+        right = other.keyBy(lambda _: 1)._sent(lambda n: range(n, rows * width, width))
+        sides = self._shuffle(rows * width, left, right)
+        return sides.mapPartitionsWithIndex(lambda _, items: itertools.product(*_split(items)))
 
-    def keys(self) -> "RDD":
-        return self.map(lambda pair: pair[0])
+    def zip(self, other: "RDD") -> "RDD":
+        if self._count() != other._count():
+            raise ValueError("Can only zip with RDD which has the same number of partitions")
+        left, right = self.keyBy(lambda _: 0), other.keyBy(lambda _: 1)
+        sides = self._shuffle(self._count(), *(side._sent(lambda n: [n]) for side in (left, right)))
+        return sides.mapPartitionsWithIndex(lambda _, items: zip(*_split(items), strict=True))
 
-    def values(self) -> "RDD":
-        return self.map(lambda pair: pair[1])
+    def persist(self, storageLevel: StorageLevel = StorageLevel.MEMORY_ONLY) -> Self:
+        self.is_cached, self._level = True, storageLevel
+        return self
 
-    def mapValues(self, f: Callable[[Any], Any]) -> "RDD":
-        return self.map(lambda pair: (pair[0], f(pair[1])))
+    def unpersist(self, blocking: bool = False) -> Self:
+        self.is_cached, self._level, self._kept = False, StorageLevel.NONE, None
+        return self
 
-    def glom(self) -> "RDD":
-        return self.mapPartitions(lambda items: [list(items)])
+    def getStorageLevel(self) -> StorageLevel:
+        return self._level
 
-    def reduce(self, f: Callable[[Any, Any], Any]) -> Any:
-        def reduce_partition(items: Iterator[Any]) -> list[Any]:
-            return [functools.reduce(f, items, first) for first in itertools.islice(items, 1)]
+    def checkpoint(self) -> None:
+        self.persist()
 
-        if parts := self.mapPartitions(reduce_partition).collect():
-            return functools.reduce(f, parts)
-        raise ValueError("Can not reduce() empty RDD")
+    localCheckpoint = checkpoint
 
-    def sum(self) -> Any:
-        return sum(self.mapPartitions(lambda items: [sum(items)]).collect())
+    def name(self) -> str | None:
+        return self._name
 
-    def foreachPartition(self, f: Callable[[Iterator[Any]], Any]) -> None:
-        def run(items: Iterator[Any]) -> Iterable[Any]:
-            result = f(items)
-            return result if isinstance(result, Iterator) else []
-
-        self.mapPartitions(run).count()
-
-    def foreach(self, f: Callable[[Any], Any]) -> None:
-        self.map(f).count()
+    def setName(self, name: str) -> Self:
+        self._name = name
+        return self
 
     def collect(self) -> list[Any]:
-        return list(_unpickled(self._pickled_chunks().collect()))
+        return self._partitions().collect()
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
-        return _unpickled(self._pickled_chunks().toLocalIterator())
-
-    def collectAsMap(self) -> dict[Any, Any]:
-        return dict(self.collect())
+        return self._partitions().iterate()
 
     def take(self, num: int) -> list[Any]:
         count = max(num, 0)
         heads = self.mapPartitions(lambda items: itertools.islice(items, count))
         return list(itertools.islice(heads.toLocalIterator(), count))
 
-    def first(self) -> Any:
-        if items := self.take(1):
-            return items[0]
-        raise ValueError("RDD is empty")
+    def saveAsTextFile(self, path: str, compressionCodecClass: str | None = None) -> None:
+        codec = (compressionCodecClass or "none").rpartition(".")[2].removesuffix("Codec")
+        self._texts().write.text(path, compression=codec)
 
-    def isEmpty(self) -> bool:
-        return not self.take(1)
-
-    def count(self) -> int:
-        counts: list[int] = self.mapPartitions(lambda items: [sum(1 for _ in items)]).collect()
-        return sum(counts)
-
-    def getNumPartitions(self) -> int:
-        from broadhead.hosting.frames import engine_and_relation
-
-        engine, relation = engine_and_relation(self._source)
-        return engine.query(relation).partition_count()
+    def _texts(self) -> DataFrame:
+        """One column, with each item as text."""
+        texts = self.map(lambda item: item.decode() if isinstance(item, bytes) else str(item))
+        frame: DataFrame = texts.toDF("string")
+        return frame
 
     def toDF(self, schema: Any = None, sampleRatio: float | None = None) -> DataFrame:
-        session = self._source.sparkSession
+        session = self.ctx.session
         if isinstance(schema, str):
             schema = DataType.fromDDL(schema)
         if not isinstance(schema, DataType):
@@ -168,39 +190,26 @@ class RDD:
             _infer_schema(sample[0])  # refuses an item that is not a row, as classic Spark does
             schema = session.createDataFrame(sample, schema).schema
         if not isinstance(schema, StructType):
-            return self.map(lambda item: (item,)).toDF(StructType().add("value", schema))
-        items = self._items
-
-        def rdd_to_rows(batches: Batches) -> Batches:
-            for chunk in _chunks(items(batches)):
-                verify_rows(chunk, schema)
-                yield from LocalDataToArrowConversion.convert(chunk, schema, False).to_batches()
-
-        return self._source.mapInArrow(rdd_to_rows, schema)
-
-    def _pickled_chunks(self) -> DataFrame:
-        items = self._items
-
-        def rdd(batches: Batches) -> Batches:
-            for chunk in _chunks(items(batches)):
-                yield pa.record_batch({"items": [cloudpickle.dumps(chunk)]})
-
-        return self._source.mapInArrow(rdd, StructType().add("items", BinaryType()))
+            wrapped: RDD = self.map(lambda item: (item,))
+            return wrapped.toDF(StructType().add("value", schema))
+        return self._partitions().to_frame(schema)
 
 
-def verify_rows(rows: list[Any], schema: StructType) -> None:
-    """As classic Spark does. Connect's conversion alone would store 1.5 in an int column as 1."""
-    verify = _make_type_verifier(schema)
-    for row in rows:
-        verify(row)
+def _refuse(name: str, _: RDD) -> NoReturn:
+    raise UnsupportedAttributeError(f"`RDD.{name}`")
 
 
-def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(items)
-    while chunk := list(itertools.islice(remaining, _CHUNK_ITEMS)):
-        yield chunk
+for _method in _NEED_THE_JVM.split():
+    setattr(RDD, _method, property(functools.partial(_refuse, _method)))
 
 
-def _unpickled(chunks: Iterable[Any]) -> Iterator[Any]:
-    for (chunk,) in chunks:
-        yield from _OriginalUnpickler(io.BytesIO(chunk)).load()
+def _require_positive(partitions: int) -> None:
+    if partitions < 1:
+        raise ValueError("Positive number of partitions required")
+
+
+def _split(tagged: Iterable[tuple[int, Any]]) -> tuple[list[Any], list[Any]]:
+    sides: tuple[list[Any], list[Any]] = ([], [])
+    for side, item in tagged:
+        sides[side].append(item)
+    return sides

@@ -25,8 +25,7 @@ class DataFrameReader(readwriter.DataFrameReader):
     ) -> Any:
         """Texts go through a file, so that every option means what it does there."""
         if isinstance(source, RDD):
-            texts = source.map(lambda item: item.decode() if isinstance(item, bytes) else str(item))
-            source = texts.toDF("string")
+            source = source._texts()
         if not isinstance(source, DataFrame):
             return read(source, *args, **options)
         session: Any = self._client

@@ -22,7 +22,8 @@ from broadhead.hosting.client import EmbeddedClient
 from broadhead.hosting.context import EmbeddedContext
 from broadhead.hosting.encoder import encode_expression
 from broadhead.hosting.frames import engine_and_relation
-from broadhead.hosting.rdd import RDD, verify_rows
+from broadhead.hosting.partitions import verify_rows
+from broadhead.hosting.rdd import RDD
 from broadhead.hosting.readwriter import DataFrameReader
 from broadhead.messages import Message
 

@@ -9,7 +9,17 @@ from pyspark.sql.types import NullType
 from sqlglot import exp
 
 from broadhead.errors import spark_error, unsupported
-from broadhead.messages import Message, alias, call, column, literal, quoted_name, type_handle
+from broadhead.messages import (
+    Message,
+    Variable,
+    alias,
+    call,
+    column,
+    literal,
+    quoted_name,
+    type_handle,
+    variable_name,
+)
 from broadhead.sql.literals import interval_literal, number_literal
 from broadhead.sql.ordered_aggregates import ordered_aggregate
 from broadhead.sql.parser import syntax_error
@@ -65,6 +75,7 @@ class ExpressionLowering:
     # By name, or for a `?` by its offset in the text.
     parameters: Mapping[str | int, Message] = field(default_factory=dict)
     windows: Mapping[str, exp.Window] = field(default_factory=dict)
+    variables: Mapping[str, Variable] = field(default_factory=dict)
 
     def lower(self, node: exp.Expr) -> Message:
         # A long sum or conjunction nests to the left, deeper than Python can recurse.
@@ -76,6 +87,11 @@ class ExpressionLowering:
         for operator in reversed(operators):
             result = call(_OPERATORS[type(operator)], result, self.lower(operator.expression))
         return result
+
+    def lower_named(self, node: exp.Expr) -> Message:
+        """A column that ends in a path, such as `v:a.b`, is named after its last step."""
+        name = node.meta.get("column_name")
+        return alias(self.lower(node), [name]) if name else self.lower(node)
 
     def lower_all(self, nodes: Iterable[exp.Expr | None]) -> list[Message]:
         """Skips the parts that the text left out."""
@@ -102,7 +118,7 @@ class ExpressionLowering:
             case exp.Star() | exp.Column(this=exp.Star()):
                 return _star(node)
             case exp.Column():
-                return column(*(part.name for part in node.parts))
+                return self._column([part.name for part in node.parts])
             case exp.Identifier():
                 return {"unresolved_named_lambda_variable": {"name_parts": [node.name]}}
             case exp.Lambda():
@@ -127,6 +143,13 @@ class ExpressionLowering:
             case exp.Window():
                 return self._window(node)
         return self._predicate(node) or self._call(node)
+
+    def _column(self, parts: list[str]) -> Message:
+        """The name means a session variable only if the core finds no such column."""
+        reference = column(*parts)
+        if variable := self.variables.get(variable_name(".".join(parts))):
+            reference["unresolved_attribute"]["session_variable"] = variable.value
+        return reference
 
     def _constant(self, node: exp.Expr) -> Message | None:
         match node:

@@ -35,6 +35,28 @@ def lower_grouping(group: exp.Group, lower_key: Callable[[exp.Expr], Message]) -
     }
 
 
+def spell_out_time_window(select: exp.Select) -> None:
+    """After `GROUP BY window(...)`, the name `window` means that call."""
+    group = select.args.get("group") or exp.Group()
+    calls = {key.name.lower(): key for key in group.expressions if isinstance(key, exp.Anonymous)}
+    clauses = [*select.expressions, *filter(None, map(select.args.get, ("having", "order")))]
+    for name in calls.keys() & {"window", "session_window"}:
+        for column in [column for clause in clauses for column in clause.find_all(exp.Column)]:
+            first, *fields = column.parts
+            # Its own argument may be the window of an earlier grouping.
+            if (
+                first.name.lower() != name
+                or column.find_ancestor(exp.Select) is not select
+                or column.parent == calls[name]
+            ):
+                continue
+            value: exp.Expr = calls[name].copy()
+            for field in fields:
+                value = exp.Dot(this=value, expression=field.copy())
+            value.meta["column_name"] = column.name
+            column.replace(value)
+
+
 def _is_set(node: exp.Expr) -> bool:
     return isinstance(node, exp.Tuple)
 

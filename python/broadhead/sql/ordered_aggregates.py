@@ -18,6 +18,8 @@ def ordered_aggregate(
     match name.lower(), parts["arguments"], len(keys):
         case "percentile_cont", [share], 1:
             return call("percentile", key, call("-", one, share) if descends else share)
+        case "mode", [], 1 if not descends:
+            return call("mode", key)
         case "percentile_disc", [share], 1:
             values = call("sort_array", call("collect_list", key), literal("boolean", not descends))
             rank = call("greatest", call("ceil", call("*", share, call("count", key))), one)

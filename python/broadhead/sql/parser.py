@@ -55,6 +55,39 @@ class _Parser(SparkParser):
     }
     TERM: ClassVar = {**SparkParser.TERM, TokenType.DPIPE: exp.DPipe}
 
+    COLON_IS_VARIANT_EXTRACT: ClassVar = True
+
+    def _parse_colon_as_variant_extract(self, this: exp.Expr | None) -> exp.Expr | None:
+        """`value:a.b[0]`, and any casts after it. After a blank, a colon starts a parameter."""
+        is_attached = self._curr and self._curr.start == self._prev.end + 1
+        if this is None or not (is_attached and self._match(TokenType.COLON)):
+            return this
+        path, name = "$", "variant_get"
+        while path == "$" or self._curr.token_type in (TokenType.DOT, TokenType.L_BRACKET):
+            is_subscript = self._match(TokenType.L_BRACKET)
+            self._match(TokenType.DOT)
+            if not (key := self._curr):
+                self.raise_error("Expected a key")
+            self._advance()
+            if is_subscript and not self._match(TokenType.R_BRACKET):
+                self.raise_error("Expected ]")
+            if is_subscript and key.token_type == TokenType.NUMBER:
+                path += f"[{key.text}]"
+            else:
+                path, name = (
+                    path + (f'["{key.text}"]' if "'" in key.text else f"['{key.text}']"),
+                    key.text,
+                )
+        result: exp.Expr = exp.Anonymous(
+            this="variant_get", expressions=[this, exp.Literal.string(path)]
+        )
+        while self._match(TokenType.DCOLON):
+            if (data_type := self._parse_types()) is None:
+                self.raise_error("Expected a type")
+            result = exp.Cast(this=result, to=data_type)
+        result.meta["column_name"] = name
+        return result
+
     def _parse_bitwise(self, level: int = 0) -> exp.Expr | None:
         """Precedence climbing over the operators of `level` and tighter ones."""
         left = self._parse_term()

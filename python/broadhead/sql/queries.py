@@ -10,7 +10,7 @@ from broadhead import _core, files, messages
 from broadhead.errors import spark_error, unsupported
 from broadhead.messages import Message
 from broadhead.sql.expressions import ExpressionLowering, sort_order
-from broadhead.sql.grouping import lower_grouping
+from broadhead.sql.grouping import lower_grouping, spell_out_time_window
 from broadhead.sql.parser import (
     nested_too_deeply,
     parse_expression_tree,
@@ -57,7 +57,7 @@ def lower_statement(
 
 
 def lower_expression(text: str, engine: "Engine") -> Message:
-    return _QueryLowering(engine).expressions.lower(parse_expression_tree(text))
+    return _QueryLowering(engine).expressions.lower_named(parse_expression_tree(text))
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,11 @@ class _QueryLowering:
     @property
     def expressions(self) -> ExpressionLowering:
         return ExpressionLowering(
-            self._subquery, self.engine.evaluate, self.parameters, self.windows
+            self._subquery,
+            self.engine.evaluate,
+            self.parameters,
+            self.windows,
+            self.engine.variables,
         )
 
     def analyse(self, rows: Message) -> _core.Relation:
@@ -153,6 +157,7 @@ class _QueryLowering:
     def _select(self, node: exp.Select) -> Message:
         if not node.expressions:
             raise syntax_error("SELECT needs at least one column.")
+        spell_out_time_window(node)
         source = node.args.get("from_")
         rows = self._source(source.this) if source else {"project": {}}
         rows = self._joined(node, rows)
@@ -190,7 +195,7 @@ class _QueryLowering:
         star = item.this if isinstance(item, exp.Column) else item
         dropped = star.args.get("except_") if isinstance(star, exp.Star) else None
         if not dropped:
-            return [self.expressions.lower(item)]
+            return [self.expressions.lower_named(item)]
         owner = [part.name for part in item.parts[:-1]] if isinstance(item, exp.Column) else []
         if owner:
             every = {"unresolved_star": {"unparsed_target": f"{messages.quoted_name(owner)}.*"}}
@@ -250,6 +255,9 @@ class _QueryLowering:
     def _table_function(self, function: exp.Anonymous) -> Message:
         if name := self.expressions.identifier(function):
             return {"handle": self.analyse(messages.table(name))}
+        if handle := self.engine.table_functions.get(function.name.lower()):
+            arguments = self.expressions.lower_all(function.expressions)
+            return messages.rows_of_python(handle, function.name, arguments)
         if function.name.lower() != "range":
             return messages.generated_rows(self.expressions.lower(function))
         bounds = [self._integer(argument, "range") for argument in function.expressions]
@@ -298,7 +306,7 @@ class _QueryLowering:
         if not (node.args.get("view") and isinstance(node.this, exp.Anonymous)):
             raise unsupported(f"`{node.sql('spark')}`")
         name = node.this.name.lower()
-        if node.args.get("outer"):
+        if node.args.get("outer") and name not in ("json_tuple", "stack"):  # these always give rows
             name = name.removesuffix("_outer") + "_outer"
         generator = messages.call(name, *self.expressions.lower_all(node.this.expressions))
         if names := node.alias_column_names:

@@ -138,6 +138,13 @@ class StatementReader:
                 return self._text[start : self._position]
         return ""
 
+    def until(self, words: str) -> str:
+        """The text before one of `words` that is outside all parentheses, or else all of it."""
+        start, depth = self._position, 0
+        while not self.at_end and (depth or not self.at(words)):
+            depth += {"(": 1, ")": -1}.get(self._take(), 0)
+        return self._text[start : self._position].strip()
+
     def rest(self) -> str:
         return self._text[self._position :].strip().rstrip(";").rstrip()
 

@@ -19,13 +19,14 @@ from broadhead.engine import Engine, local_relation
 from broadhead.errors import spark_error, unsupported
 from broadhead.messages import Message
 from broadhead.settings import REDACTED, is_secret
+from broadhead.sql import variables
 from broadhead.sql.alterations import alter
 from broadhead.sql.statement_reader import StatementReader
+from broadhead.sql.variables import QueryLowering
 from broadhead.tables import changes, listings
 from broadhead.tables.assignment import find_column, schema_of
+from broadhead.tables.session_catalog import CATALOG
 from broadhead.tables.warehouse import Database, Table, local_path
-
-QueryLowering = Callable[[str], Message]
 
 _SETTING = re.compile(r"\$\{(?:spark:|sparkconf:|hivevar:|hiveconf:)?([^\s:}]+)\}")
 _DATABASE = "DATABASE|SCHEMA|NAMESPACE"
@@ -62,10 +63,10 @@ class _Statement:
     """Each method reads the rest of one kind of statement, and only then acts."""
 
     def __init__(self, engine: Engine, reader: StatementReader, lower: QueryLowering) -> None:
-        self.engine, self.catalog, self.text, self._lower = engine, engine.catalog, reader, lower
+        self.engine, self.catalog, self.text, self.lower = engine, engine.catalog, reader, lower
 
     def _query(self) -> _core.Relation:
-        return self.engine.analyse(self._lower(self.text.rest()))
+        return self.engine.analyse(self.lower(self.text.rest()))
 
     def _last_name(self) -> str:
         name = self.text.name()
@@ -236,8 +237,6 @@ class _Statement:
         conf, text = self.engine.conf, self.text
         if text.accept("TIME ZONE"):
             key, equals, value = "spark.sql.session.timeZone", "=", text.string()
-        elif text.at("VAR|VARIABLE"):
-            raise text.unknown_statement()
         else:
             key, equals, value = (part.strip() for part in text.rest().partition("="))
             key = key.strip("`").removeprefix("hivevar:")
@@ -263,6 +262,11 @@ class _Statement:
         pattern = None if self.text.at_end else self.text.string()
         self.text.end()
         return database, pattern
+
+    def show_catalogs(self) -> Message:
+        return _texts(
+            "catalog", [[CATALOG]] if listings.matches(CATALOG, self._listed()[1]) else []
+        )
 
     def show_databases(self) -> Message:
         _, pattern = self._listed()
@@ -301,11 +305,12 @@ class _Statement:
     def show_definition(self) -> Message:
         return _texts("createtab_stmt", [[listings.definition(self.catalog, self._last_name())]])
 
-    def show_user_functions(self) -> Message:
+    def show_functions(self, registered: bool, built_in: bool) -> Message:
         self.text.accept("LIKE")
         pattern = None if self.text.at_end else self.text.value()
-        names = self.engine.core.function_names()
-        return _texts("function", [[name] for name in names if listings.matches(name, pattern)])
+        self.text.end()
+        names = catalog.function_names(self.engine, pattern, registered, built_in)
+        return _texts("function", [[name] for name in names])
 
     def explain(self) -> Message:
         modes = ["EXTENDED", "FORMATTED", "COST", "CODEGEN"]
@@ -321,6 +326,8 @@ class _Statement:
 
     def describe(self) -> Message:
         text, heading = self.text, "col_name data_type comment"
+        if text.at("FUNCTION"):
+            raise text.unknown_statement()
         if text.accept("QUERY") or text.at("SELECT|WITH|VALUES"):
             return _texts(heading, [_described(field) for field in schema_of(self._query())])
         text.accept("TABLE")
@@ -365,6 +372,15 @@ _STATEMENTS: dict[str, Callable[[_Statement], Message | None]] = {
     "CACHE LAZY TABLE": _Statement.cache,
     "UNCACHE TABLE": _Statement.uncache,
     "CLEAR CACHE": lambda statement: statement.engine.core.clear_cache(),
+    "DECLARE": lambda statement: variables.declare(
+        statement.engine, statement.text, statement.lower
+    ),
+    "SET VAR|VARIABLE": lambda statement: variables.assign(
+        statement.engine, statement.text, statement.lower
+    ),
+    "DROP TEMP|TEMPORARY VAR|VARIABLE": lambda statement: variables.drop(
+        statement.engine, statement.text
+    ),
     "SET": _Statement.set,
     "RESET": _Statement.reset,
     "SHOW DATABASES|SCHEMAS|NAMESPACES": _Statement.show_databases,
@@ -374,7 +390,17 @@ _STATEMENTS: dict[str, Callable[[_Statement], Message | None]] = {
     "SHOW PARTITIONS": _Statement.show_partitions,
     "SHOW TBLPROPERTIES": _Statement.show_properties,
     "SHOW CREATE TABLE": _Statement.show_definition,
-    "SHOW USER FUNCTIONS": _Statement.show_user_functions,
+    "SHOW CATALOGS": _Statement.show_catalogs,
+    "SHOW FUNCTIONS": lambda statement: statement.show_functions(registered=True, built_in=True),
+    "SHOW ALL FUNCTIONS": lambda statement: statement.show_functions(
+        registered=True, built_in=True
+    ),
+    "SHOW USER FUNCTIONS": lambda statement: statement.show_functions(
+        registered=True, built_in=False
+    ),
+    "SHOW SYSTEM FUNCTIONS": lambda statement: statement.show_functions(
+        registered=False, built_in=True
+    ),
     "EXPLAIN": _Statement.explain,
     f"DESCRIBE|DESC {_DATABASE}": _Statement.describe_database,
     "DESCRIBE|DESC": _Statement.describe,

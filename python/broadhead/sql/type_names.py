@@ -19,6 +19,7 @@ TYPES_BY_NAME: dict[str, types.DataType] = {
         (["date"], types.DateType()),
         (["timestamp", "timestamp_ltz"], types.TimestampType()),
         (["timestamp_ntz"], types.TimestampNTZType()),
+        (["variant"], types.VariantType()),
         (["interval"], types.CalendarIntervalType()),
     ]
     for name in names

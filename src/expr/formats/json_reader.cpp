@@ -1,6 +1,7 @@
 #include "expr/formats/json_reader.h"
 
 #include "expr/formats/json_writer.h"
+#include "expr/formats/variant_builder.h"
 #include "kernels/calendar.h"
 #include "kernels/digest.h"
 #include "kernels/number_text.h"
@@ -29,12 +30,11 @@ Value floating(const JsonNode& node) {
 }  // namespace
 
 JsonReader::JsonReader(const FileOptions& options, const Settings& settings, bool keeps_text)
-    : scalars_(options, DatetimePattern::Use::Parse, settings), keeps_text_(keeps_text) {
-  require_option(options, "singleVariantColumn", "");
-}
+    : scalars_(options, DatetimePattern::Use::Parse, settings), keeps_text_(keeps_text) {}
 
 bool JsonReader::read(const JsonNode& node, const Type& type, Arena& arena, Value& out) const {
   out = {};
+  if (is_variant(type)) return !(out = variant_from_json(arena, node)).is_null();
   if (node.kind == Kind::Null) return true;
   if (!type.is_nested()) return !(out = read_flat(node, type, arena)).is_null();
   if (node.kind != (type.id == TypeId::Array ? Kind::Array : Kind::Object)) return false;

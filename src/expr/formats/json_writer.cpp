@@ -9,16 +9,12 @@
 #include "kernels/utf8.h"
 
 namespace broadhead {
-namespace {
 
-// NaN and the infinities go in quotes.
-void append_number(std::string& out, const Type& type, const Value& value) {
+void append_json_number(std::string& out, const Type& type, const Value& value) {
   const size_t start = out.size();
   append_value(out, type, value, TextStyle::Cast, TimeZone::utc());
   if (!is_ascii_digit(out.back())) out.insert(start, 1, '"').push_back('"');
 }
-
-}  // namespace
 
 void append_json_string(std::string& out, Text text) {
   constexpr Text kMeanings = "\"\\\b\f\n\r\t", kLetters = "\"\\bfnrt";
@@ -44,7 +40,7 @@ void append_json_node(std::string& out, const JsonNode& node) {
   if (node.kind == String) return append_json_string(out, node.text);
   if (node.kind == Fraction) {
     const double number = json_floating<double>(node.text).value();
-    return append_number(out, *type_of(TypeId::Double), Value::of(number));
+    return append_json_number(out, *type_of(TypeId::Double), Value::of(number));
   }
   if (node.kind != Array && node.kind != Object) return void(out += node.text);
   out += node.text.front();
@@ -75,6 +71,7 @@ void JsonWriter::append(std::string& out, Arena& scratch, const Type& type, cons
                         int depth) const {
   using enum TypeId;
   if (value.is_null()) return void(out += "null");
+  if (is_variant(type)) return void(out += scalars_.format(scratch, type, value));
   switch (type.id) {
     case Boolean: return void(out += value.as<bool>() ? "true" : "false");
     case TypeId::Decimal: return void(out += scalars_.format(scratch, type, value));
@@ -84,7 +81,7 @@ void JsonWriter::append(std::string& out, Arena& scratch, const Type& type, cons
     case Map:
     case Struct: return append_object(out, scratch, type, value.as<Segment>(), depth);
     default:
-      if (type.is_numeric()) return append_number(out, type, value);
+      if (type.is_numeric()) return append_json_number(out, type, value);
       return append_json_string(out, scalars_.format(scratch, type, value));
   }
 }

@@ -6,6 +6,8 @@
 namespace broadhead {
 
 void append_json_string(std::string& out, Text text);
+// NaN and the infinities go in quotes.
+void append_json_number(std::string& out, const Type& type, const Value& value);
 // Without blanks, and with its strings and numbers spelled as Spark spells them.
 void append_json_node(std::string& out, const JsonNode& node);
 

@@ -23,15 +23,17 @@ Value decimal_with_commas(const Type& type, Text text) {
 }  // namespace
 
 ScalarText::Spelling::Spelling(const std::optional<std::string>& given, Text otherwise,
-                               DatetimePattern::Use use)
-    : pattern(given ? *given : otherwise, use), is_given(given.has_value()) {}
+                               DatetimePattern::Use use, bool is_legacy)
+    : pattern(given ? *given : otherwise, use, given && is_legacy), is_given(given.has_value()) {}
 
 ScalarText::ScalarText(const FileOptions& options, DatetimePattern::Use use,
                        const Settings& settings)
     : zone_(TimeZone::named(find_option(options, "timeZone").value_or(settings.time_zone))),
-      date_(find_option(options, "dateFormat"), "yyyy-MM-dd", use),
-      timestamp_(find_option(options, "timestampFormat"), "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", use),
-      timestamp_ntz_(find_option(options, "timestampNTZFormat"), "yyyy-MM-dd'T'HH:mm:ss.SSS", use) {
+      date_(find_option(options, "dateFormat"), "yyyy-MM-dd", use, settings.legacy_time_patterns),
+      timestamp_(find_option(options, "timestampFormat"), "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", use,
+                 settings.legacy_time_patterns),
+      timestamp_ntz_(find_option(options, "timestampNTZFormat"), "yyyy-MM-dd'T'HH:mm:ss.SSS", use,
+                     false) {
   require_option(options, "locale", "en-US");
   require_option(options, "enableDateTimeParsingFallback", "false");
 }

@@ -20,7 +20,8 @@ class ScalarText {
 
  private:
   struct Spelling {
-    Spelling(const std::optional<std::string>& given, Text otherwise, DatetimePattern::Use use);
+    Spelling(const std::optional<std::string>& given, Text otherwise, DatetimePattern::Use use,
+             bool is_legacy);
 
     DatetimePattern pattern;
     bool is_given;  // if not, whatever a cast accepts is read

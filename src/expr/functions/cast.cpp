@@ -6,6 +6,7 @@
 #include "expr/functions/registry.h"
 #include "expr/functions/text_parsing.h"
 #include "expr/functions/value_text.h"
+#include "expr/functions/variant_cast.h"
 
 namespace broadhead {
 namespace {
@@ -69,6 +70,8 @@ class Caster {
     if (is_identical(from, *to)) return expr;
     if (from.id == TypeId::Null && expr->kind == ExprKind::Literal) return null_literal(to);
     if (same_type(from, *to)) return retype(expr, to);
+    if (is_variant(from)) return cast_from_variant(expr, to, mode_ == CastMode::Try, settings_);
+    if (is_variant(*to) && from.id != TypeId::Null) return cast_to_variant(expr, false);
     if (from.id != to->id || !from.is_nested()) return convert_flat(expr, to);
     if (from.fields.size() != to->fields.size()) return nullptr;
     return from.id == TypeId::Array ? convert_array(expr, to) : convert_parts(expr, to);

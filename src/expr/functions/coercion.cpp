@@ -38,7 +38,8 @@ TypePtr common_with_string(const TypePtr& other, bool ansi) {
 }
 
 TypePtr common_nested(const Type& left, const Type& right, const Settings& settings) {
-  if (left.fields.size() != right.fields.size()) return nullptr;
+  if (left.fields.size() != right.fields.size() || is_variant(left) != is_variant(right))
+    return nullptr;
   Type merged = left;
   if (left.user_defined != right.user_defined) merged.user_defined.clear();
   for (size_t i = 0; i < merged.fields.size(); ++i) {
@@ -75,12 +76,13 @@ TypePtr decimal_for_operand(const Expr& operand) {
 }  // namespace
 
 bool is_orderable(const Type& type) {
-  return type.id != Map && type.id != TypeId::CalendarInterval &&
+  return type.id != Map && type.id != TypeId::CalendarInterval && !is_variant(type) &&
          std::ranges::all_of(type.fields, [](const Field& f) { return is_orderable(*f.type); });
 }
 
 bool casts_implicitly(const Type& from, const Type& to) {
   if (from.id == Null) return true;
+  if (is_variant(from)) return to.id == String;
   if (from.is_nested() || to.is_nested()) return false;
   return from.id == String || to.id == String || (from.is_numeric() && to.is_numeric()) ||
          (is_datetime(from) && is_datetime(to));

@@ -53,15 +53,20 @@ void apply_legacy_rules(FunctionCall& call) {
   }
 }
 
+// Structs are compared by position, whatever their fields are called.
+void align_structs(FunctionCall& call) {
+  for (int k = 1; k < call.size() && call.is(0, TypeId::Struct); ++k) {
+    call.require_ordering(call.type(k));
+    std::vector<Field> fields = call.type(k).fields;
+    if (!call.is(k, TypeId::Struct) || fields.size() != call.type(0).fields.size()) continue;
+    for (size_t i = 0; i < fields.size(); ++i) fields[i].name = call.type(0).fields[i].name;
+    call.cast_to(k, struct_type(std::move(fields)));
+  }
+}
+
 TypePtr unify_compared(FunctionCall& call) {
   if (!call.settings.ansi) apply_legacy_rules(call);
-  // Structs are compared by position, whatever their fields are called.
-  if (call.is(0, TypeId::Struct) && call.is(1, TypeId::Struct) &&
-      call.type(0).fields.size() == call.type(1).fields.size()) {
-    std::vector<Field> fields = call.type(1).fields;
-    for (size_t i = 0; i < fields.size(); ++i) fields[i].name = call.type(0).fields[i].name;
-    call.cast_to(1, struct_type(std::move(fields)));
-  }
+  align_structs(call);
   unify_operands(call);
   const TypePtr type = call.is(0, TypeId::Decimal) ? call.unify() : call.args[0]->type;
   call.require_ordering(*type);
@@ -137,6 +142,7 @@ KernelPtr constant_search(const FunctionCall& call, const Type& type) {
 
 ExprPtr is_in(FunctionCall& test) {
   if (test.size() == 1) return literal(type_of(TypeId::Boolean), Value::of(false));
+  align_structs(test);
   const TypePtr type = test.unify();
   test.require_ordering(*type);
   KernelPtr kernel = constant_search(test, *type);

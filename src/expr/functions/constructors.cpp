@@ -65,30 +65,57 @@ int32_t find_bad_key(Arena& arena, const Type& key, Segment entries) {
   return repeated == sorted.end() ? -1 : *repeated;
 }
 
+// A repeated key keeps its first place and takes its last value.
+ExprPtr without_repeated_keys(const ExprPtr& map) {
+  const auto logic = [type = map->type](Arena& arena, Segment entries) {
+    const Type& key = *type->element();
+    const auto sorted = sorted_positions(arena, key, entries);
+    int32_t* const last = arena.allocate<int32_t>(entries.size);
+    std::fill_n(last, entries.size, -1);
+    for (int32_t first = 0, i = 0; i < entries.size; ++i) {
+      if (compare_values(key, element_of(entries, sorted[first]), element_of(entries, sorted[i])))
+        first = i;
+      last[sorted[first]] = sorted[i];
+    }
+    Segment kept = new_segment(arena, *type, entries.size);
+    kept.size = 0;
+    for (int32_t i = 0; i < entries.size; ++i) {
+      if (last[i] < 0) continue;
+      kept.columns[0].set(kept.size, element_of(entries, i));
+      kept.columns[1].set(kept.size++, element_of(entries, last[i], 1));
+    }
+    return kept;
+  };
+  return call("without_repeated_keys", map->type, scalar_kernel(logic), {map});
+}
+
 ExprPtr map(FunctionCall& call) {
   if (call.size() % 2 != 0) throw call.wrong_count("2n (n > 0)");
   const TypePtr key = call.unify(0, 2), value = call.unify(1, 2);
   const TypePtr type = map_type(key, value, any_nullable(call.args, 1, 2));
-  return with_checked_keys(nest_arguments("map", type, call.args));
+  return with_checked_keys(nest_arguments("map", type, call.args), call.settings);
 }
 
 ExprPtr map_from_arrays(FunctionCall& call) {
   for (const int i : {0, 1}) call.require(i, call.is(i, TypeId::Array), "\"ARRAY\"");
   const Field& value = call.type(1).fields[0];
   const TypePtr type = map_type(call.type(0).element(), value.type, value.nullable);
-  return with_checked_keys(call.apply(
-      type, scalar_kernel([type](Arena& arena, Segment keys, Segment values) -> Checked<Segment> {
-        if (keys.size != values.size) return Outcome::Fail;
-        const Segment entries = new_segment(arena, *type, keys.size);
-        for (int32_t i = 0; i < keys.size; ++i) {
-          entries.columns[0].set(i, element_of(keys, i));
-          entries.columns[1].set(i, element_of(values, i));
-        }
-        return entries;
-      }),
-      Nullable::IfAnyArgumentIs,
-      fails_with(ErrorKind::Runtime, "",
-                 "The key array and value array of a map must have the same length.")));
+  return with_checked_keys(
+      call.apply(
+          type,
+          scalar_kernel([type](Arena& arena, Segment keys, Segment values) -> Checked<Segment> {
+            if (keys.size != values.size) return Outcome::Fail;
+            const Segment entries = new_segment(arena, *type, keys.size);
+            for (int32_t i = 0; i < keys.size; ++i) {
+              entries.columns[0].set(i, element_of(keys, i));
+              entries.columns[1].set(i, element_of(values, i));
+            }
+            return entries;
+          }),
+          Nullable::IfAnyArgumentIs,
+          fails_with(ErrorKind::Runtime, "",
+                     "The key array and value array of a map must have the same length.")),
+      call.settings);
 }
 
 ExprPtr named_struct(FunctionCall& call) {
@@ -111,12 +138,13 @@ ExprPtr named_struct(FunctionCall& call) {
 
 }  // namespace
 
-ExprPtr with_checked_keys(const ExprPtr& map) {
+ExprPtr with_checked_keys(const ExprPtr& map, const Settings& settings) {
   const TypePtr key = map->type->element();
   return call("check_keys", map->type, scalar_kernel([key](Arena& arena, Segment entries) {
                 return Checked<Segment>(entries, find_bad_key(arena, *key, entries) < 0);
               }),
-              {map}, Nullable::IfAnyArgumentIs, [key](const Row& args) {
+              {settings.last_map_key_wins ? without_repeated_keys(map) : map},
+              Nullable::IfAnyArgumentIs, [key](const Row& args) {
                 const auto entries = args.get<Segment>(0);
                 Arena arena;
                 const Value bad = element_of(entries, find_bad_key(arena, *key, entries));
@@ -126,7 +154,9 @@ ExprPtr with_checked_keys(const ExprPtr& map) {
                 std::string text = "Duplicate map key ";
                 append_value(text, *key, bad, TextStyle::Cast, TimeZone::utc());
                 return Error(ErrorKind::Runtime, "DUPLICATED_MAP_KEY",
-                             text + " was found, please check the input data.");
+                             text +
+                                 " was found, please check the input data. To keep the last value, "
+                                 "set \"spark.sql.mapKeyDedupPolicy\" to \"LAST_WIN\".");
               });
 }
 

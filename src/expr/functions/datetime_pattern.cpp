@@ -20,6 +20,43 @@ int longest_run(char letter) {
   return index == Text::npos ? 0 : kRuns[index] - '0';
 }
 
+Error invalid(Text pattern, const std::string& reason) {
+  return {ErrorKind::Runtime, "INVALID_DATETIME_PATTERN.WITH_SUGGESTION",
+          "Unrecognized datetime pattern: '" + std::string(pattern) + "'. " + reason + "."};
+}
+
+Error unsupported_field(Text pattern, const std::string& run) {
+  return unsupported("`" + run + "` in the datetime pattern '" + std::string(pattern) + "'");
+}
+
+void check_field(Text pattern, const std::string& run, DatetimePattern::Use use) {
+  if (Text("YWwuec").find(run[0]) != Text::npos) {
+    throw Error(ErrorKind::Runtime,
+                "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
+                "The pattern '" + std::string(pattern) + "' has the week-based field `" + run +
+                    "`, which needs \"spark.sql.legacy.timeParserPolicy\" set to \"LEGACY\". The "
+                    "year is `yyyy`.");
+  }
+  if (std::ssize(run) > longest_run(run[0])) throw invalid(pattern, "`" + run + "` is not a field");
+  const bool parses = use == DatetimePattern::Use::Parse;
+  if (parses && Text("EFQq").find(run[0]) != Text::npos) {
+    throw invalid(pattern, "`" + run + "` can be used only for formatting");
+  }
+  if (run[0] == 'O' || run == "ZZZZ" || run[0] == (parses ? 'G' : 'z'))
+    throw unsupported_field(pattern, run);
+}
+
+void check_legacy_field(Text pattern, const std::string& run, DatetimePattern::Use use) {
+  constexpr size_t kLongestRun = 12;
+  if (Text("GyYMLwWDdFEuaHkKhmsSzZX").find(run[0]) == Text::npos ||
+      run.size() > (run[0] == 'X' ? 3 : kLongestRun)) {
+    throw invalid(pattern, "`" + run + "` is not a field");
+  }
+  if (Text(use == DatetimePattern::Use::Parse ? "GYwWFu" : "z").find(run[0]) != Text::npos) {
+    throw unsupported_field(pattern, run);
+  }
+}
+
 class Writer {
  public:
   Writer(char* out, int64_t instant, const TimeZone& zone)
@@ -67,10 +104,31 @@ class Writer {
     }
   }
 
+  // Weeks start on Sunday, and the first is the one with the first day.
+  void write_legacy(const DatetimePattern::Item& item) {
+    const int count = item.count;
+    const int32_t to_saturday = 6 - (weekday_of(days_) + 1) % 7;
+    switch (item.letter) {
+      case 'Y': {
+        const int32_t year = civil_from_days(days_ + to_saturday).year;
+        return number(std::abs(count == 2 ? year % 100 : year), count);
+      }
+      case 'y': return number(std::abs(count == 2 ? date_.year % 100 : date_.year), count);
+      case 'w': return number((day_of_year(days_ + to_saturday) + 6) / 7, count);
+      case 'W': return number((date_.day + to_saturday + 6) / 7, count);
+      case 'F': return number((date_.day + 6) / 7, count);
+      case 'u': return number(weekday_of(days_) + 1, count);
+      case 'S': return number(time_.microsecond / 1000, count);
+      case 'G':
+      case 'Z': return write({item.letter, 1});
+      default: return write(item);
+    }
+  }
+
  private:
   void put(Text text) { out_ = std::ranges::copy(text, out_).out; }
   void number(int64_t value, int width) { out_ = write_padded(value, width, out_); }
-  void name(Text full, int count) { put(count == 4 ? full : full.substr(0, 3)); }
+  void name(Text full, int count) { put(count >= 4 ? full : full.substr(0, 3)); }
 
   void year(int count) {
     const int32_t size = std::abs(date_.year);
@@ -111,11 +169,7 @@ class Writer {
 
 }  // namespace
 
-DatetimePattern::DatetimePattern(Text pattern, Use use) {
-  const auto invalid = [&](const std::string& reason) {
-    return Error(ErrorKind::Runtime, "INVALID_DATETIME_PATTERN.WITH_SUGGESTION",
-                 "Unrecognized datetime pattern: '" + std::string(pattern) + "'. " + reason + ".");
-  };
+DatetimePattern::DatetimePattern(Text pattern, Use use, bool is_legacy) : is_legacy_(is_legacy) {
   const auto add_literal = [&](char character) {
     if (items_.empty() || items_.back().letter != 0) items_.emplace_back();
     items_.back().literal += character;
@@ -130,40 +184,29 @@ DatetimePattern::DatetimePattern(Text pattern, Use use) {
       taken = 2;
     } else if (first == '\'') {
       quoted = !quoted;
-    } else if (!quoted && (first == '[' || first == ']')) {
+    } else if (!quoted && !is_legacy && (first == '[' || first == ']')) {
       depth += first == '[' ? 1 : -1;
-      if (depth < 0 || depth > 64) throw invalid("Its brackets do not match, or nest too deep");
+      if (depth < 0 || depth > 64)
+        throw invalid(pattern, "Its brackets do not match, or nest too deep");
       items_.push_back({first});
     } else if (!quoted && ascii_lower(first) != ascii_upper(first)) {
       taken = std::min(rest.find_first_not_of(first), rest.size());
       const std::string run(rest.substr(0, taken));
-      if (Text("YWwuec").find(first) != Text::npos) {
-        throw Error(ErrorKind::Runtime,
-                    "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
-                    "The pattern '" + std::string(pattern) + "' has the week-based field `" + run +
-                        "`, which Spark no longer accepts. The year is `yyyy`.");
-      }
-      if (std::ssize(run) > longest_run(first)) throw invalid("`" + run + "` is not a field");
-      if (use == Use::Parse && Text("EFQq").find(first) != Text::npos) {
-        throw invalid("`" + run + "` can be used only for formatting");
-      }
-      if (first == 'O' || run == "ZZZZ" || first == (use == Use::Parse ? 'G' : 'z')) {
-        throw unsupported("`" + run + "` in the datetime pattern '" + std::string(pattern) + "'");
-      }
+      (is_legacy ? check_legacy_field : check_field)(pattern, run, use);
       items_.push_back({first, static_cast<int>(taken)});
     } else {
       add_literal(first);
     }
     rest.remove_prefix(taken);
   }
-  if (quoted) throw invalid("A quote is not closed");
+  if (quoted) throw invalid(pattern, "A quote is not closed");
   most_bytes_ = pattern.size() + items_.size() * kMostItemBytes;
 }
 
 Text DatetimePattern::format(Arena& arena, int64_t instant, const TimeZone& zone) const {
   char* const start = arena.reserve<char>(most_bytes_ + items_.size() * zone.name().size());
   Writer writer(start, instant, zone);
-  for (const Item& item : items_) writer.write(item);
+  for (const Item& item : items_) is_legacy_ ? writer.write_legacy(item) : writer.write(item);
   return commit_text(arena, start, writer.end());
 }
 

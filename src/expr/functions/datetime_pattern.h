@@ -26,14 +26,15 @@ class DatetimePattern {
     std::string literal{};
   };
 
-  // Throws if the pattern is malformed.
-  DatetimePattern(Text pattern, Use use);
+  // Throws if the pattern is malformed. A legacy one is that of Java's SimpleDateFormat.
+  DatetimePattern(Text pattern, Use use, bool is_legacy);
 
   Text format(Arena& arena, int64_t instant, const TimeZone& zone) const;
   // A zone in the text replaces `zone`. With `zone` null the result is on the wall clock.
   Checked<int64_t> parse(Text text, const TimeZone* zone) const;
 
  private:
+  bool is_legacy_;
   std::vector<Item> items_;
   size_t most_bytes_ = 0;  // that `format` writes, a zone's name aside
 };

@@ -13,7 +13,8 @@ using enum TypeId;
 constexpr const char* kDefaultPattern = "yyyy-MM-dd HH:mm:ss";
 
 CompiledArgument<DatetimePattern> pattern_of(const FunctionCall& call, DatetimePattern::Use use) {
-  return {call, 1, [use](Text pattern) { return DatetimePattern(pattern, use); }};
+  const bool is_legacy = call.settings.legacy_time_patterns && call.name != "to_timestamp_ntz";
+  return {call, 1, [=](Text pattern) { return DatetimePattern(pattern, use, is_legacy); }};
 }
 
 ExprPtr date_format(FunctionCall& call) {

@@ -139,6 +139,12 @@ ExprPtr element_variable(const Expr& array) {
 
 ExprPtr extract_value(const ExprPtr& value, const ExprPtr& key, const Settings& settings) {
   const Type& type = *value->type;
+  if (is_variant(type) || (type.id == TypeId::Array && is_variant(*type.element()) &&
+                           key->type->id == TypeId::String)) {
+    throw analysis_error(
+        "INVALID_EXTRACT_BASE_FIELD_TYPE",
+        "Can't extract a value from \"" + value->name + "\". For a variant, use `variant_get`.");
+  }
   const bool is_name =
       key->kind == ExprKind::Literal && key->type->id == TypeId::String && key->literal.is_valid(0);
   if (is_name && (type.id == TypeId::Struct ||

@@ -221,11 +221,23 @@ Text from_base32(Arena& arena, Text text) {
   return commit_text(arena, start, out);
 }
 
+// `decode(value, key, result, ..., otherwise)`, in which a null equals a null.
+ExprPtr look_up(const FunctionCall& call) {
+  Exprs branches(call.args.begin() + 1, call.args.end());
+  for (size_t i = 0; i + 1 < branches.size(); i += 2) {
+    branches[i] = call.invoke("<=>", {call.args[0], branches[i]});
+  }
+  return call.invoke("when", std::move(branches));
+}
+
 }  // namespace
 
 void register_encodings(Registry& registry) {
   registry.add("encode", 2, transcoding(String, Binary, encode));
-  registry.add("decode", 2, transcoding(Binary, String, decode));
+  registry.add("decode", {2, Arity::kAny},
+               [as_text = transcoding(Binary, String, decode)](FunctionCall& call) {
+                 return call.size() == 2 ? as_text(call) : look_up(call);
+               });
   registry.add("unhex", {{String}, Binary, Nullable::Always}, scalar_kernel<unhex>());
   registry.add("to_binary try_to_binary", {1, 2}, to_binary);
   registry.add("to_base32", {{Binary}, String}, scalar_kernel<to_base32>());

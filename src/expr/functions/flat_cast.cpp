@@ -5,6 +5,7 @@
 #include "expr/functions/coercion.h"
 #include "expr/functions/number_dispatch.h"
 #include "expr/functions/text_parsing.h"
+#include "expr/functions/time_arithmetic.h"
 #include "expr/functions/value_text.h"
 #include "kernels/calendar.h"
 #include "kernels/number_text.h"
@@ -58,7 +59,11 @@ KernelPtr from_string(const TypePtr& to, CastMode mode, const TimeZone& zone) {
       return for_integer(storage_of(to->id), [&]<class T>(T) {
         return scalar_kernel([to](Text text) { return narrow<T>(text_to_interval(text, *to)); });
       });
-    case TypeId::CalendarInterval: throw unsupported("the cast from STRING to INTERVAL");
+    case TypeId::CalendarInterval:
+      return scalar_kernel([](Text text) -> Checked<CalendarInterval> {
+        if (const auto interval = parse_calendar_interval(text)) return *interval;
+        return Outcome::Null;
+      });
     default: return nullptr;
   }
 }

@@ -148,6 +148,7 @@ ExprPtr FunctionCall::invoke(const std::string& function, Exprs arguments) const
 
 std::string op_under(std::string op, const Settings& settings) {
   if (!settings.ansi) op += " legacy";
+  if (settings.legacy_time_patterns) op += " with legacy patterns";
   if (settings.time_zone != "UTC") op += " in " + settings.time_zone;
   return op;
 }

@@ -63,7 +63,7 @@ struct Parsing {
       throw analysis_error("PARSE_MODE_UNSUPPORTED",
                            "`" + call.name + "` has the modes PERMISSIVE and FAILFAST.");
     }
-    if (type->id == Struct) corrupt_column = policy.column_in(type->fields);
+    if (type->id == Struct && !is_variant(*type)) corrupt_column = policy.column_in(type->fields);
   }
 
   Checked<Value> result(Arena& arena, Text record, bool fits, Value value) const {
@@ -120,6 +120,11 @@ ExprPtr from_json(FunctionCall& call) {
   if (!parsing.type->is_nested()) {
     throw call.mismatch("INVALID_JSON_SCHEMA", "The schema must be a struct, an array or a map.");
   }
+  require_option(parsing.options, "singleVariantColumn", "");
+  if (is_variant(*parsing.type)) {
+    return call.invoke(parsing.policy.mode == Mode::Fail ? "parse_json" : "try_parse_json",
+                       {call.args[0]});
+  }
   check_json_schema(*parsing.type);
   return parsing.apply(call,
                        scalar_kernel([parsing, syntax = JsonSyntax(parsing.options),
@@ -131,7 +136,7 @@ ExprPtr from_json(FunctionCall& call) {
                          Value value;
                          bool fits = root && root->kind != Kind::Null;
                          if (fits && root->kind == Kind::Object && type.id == Array &&
-                             type.element()->id == Struct) {
+                             type.element()->id == Struct && !is_variant(*type.element())) {
                            const Segment only = new_segment(arena, type, 1);
                            fits = reader.read(*root, *type.element(), arena, value);
                            only.columns[0].set(0, std::exchange(value, Value::of(only)));

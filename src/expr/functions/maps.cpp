@@ -13,7 +13,7 @@ using enum TypeId;
 ExprPtr map_from_entries(FunctionCall& call) {
   const Type& entry = *require_array(call)->element();
   call.require(0, entry.id == Struct && entry.fields.size() == 2, R"("ARRAY" of pair "STRUCT")");
-  return with_checked_keys(map_of_entries(call.args[0]));
+  return with_checked_keys(map_of_entries(call.args[0]), call.settings);
 }
 
 ExprPtr map_concat(FunctionCall& call) {

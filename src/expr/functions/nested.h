@@ -39,8 +39,8 @@ ErrorMaker illegal_sequence(const FunctionCall& call);
 ExprPtr keep_elements(const ExprPtr& array, const ExprPtr& flags);
 // From an array of pairs, whose keys it does not check.
 ExprPtr map_of_entries(const ExprPtr& entries);
-// Fails on a key that is null or repeated.
-ExprPtr with_checked_keys(const ExprPtr& map);
+// Fails on a key that is null or, unless the last one is set to win, repeated.
+ExprPtr with_checked_keys(const ExprPtr& map, const Settings& settings);
 // An array with a struct for each key of the call's two maps: the key, and its value in each.
 ExprPtr zip_maps(FunctionCall call);
 

@@ -17,13 +17,15 @@ Registry all_functions() {
       "Text", {register_text, register_text_building, register_text_edits, register_text_similarity,
                register_like, register_regex_functions, register_urls});
   registry.add_family("Formatting and parsing numbers", {register_printf, register_number_formats});
-  registry.add_family("Dates and times", {register_calendar_functions, register_datetime_text,
-                                          register_time_values, register_time_units});
+  registry.add_family("Dates and times",
+                      {register_calendar_functions, register_datetime_text, register_time_values,
+                       register_time_units, register_time_periods});
   registry.add_family("Arrays, maps and structs",
                       {register_arrays, register_array_edits, register_constructors,
                        register_element_access, register_maps, register_vectors});
   registry.add_family("Generators", {register_generators});
   registry.add_family("JSON and CSV", {register_json_and_csv});
+  registry.add_family("Variants", {register_variants});
   registry.add_family("Bytes, hashes and ciphers",
                       {register_encodings, register_hashes, register_ciphers});
   registry.add_family("Sketches and bitmaps", {register_bitmap_functions, register_theta_functions,

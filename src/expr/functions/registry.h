@@ -98,9 +98,11 @@ void register_text_building(Registry& registry);
 void register_text_edits(Registry& registry);
 void register_text_similarity(Registry& registry);
 void register_theta_functions(Registry& registry);
+void register_time_periods(Registry& registry);
 void register_time_units(Registry& registry);
 void register_time_values(Registry& registry);
 void register_urls(Registry& registry);
+void register_variants(Registry& registry);
 void register_vectors(Registry& registry);
 
 }  // namespace broadhead

@@ -89,12 +89,24 @@ Text soundex(Arena& arena, Text text) {
   return copy_text(arena, {code, sizeof code});
 }
 
+bool luhn_check(Text number) {
+  int sum = 0;
+  for (size_t i = 0; i < number.size(); ++i) {
+    const char digit = number[number.size() - 1 - i];
+    if (!is_ascii_digit(digit)) return false;
+    const int weighted = (digit - '0') << i % 2;
+    sum = (sum + weighted / 10 + weighted) % 10;
+  }
+  return !number.empty() && sum == 0;
+}
+
 }  // namespace
 
 void register_text_similarity(Registry& registry) {
   registry.add("levenshtein", {2, 3}, levenshtein);
   registry.add("jaro_winkler_similarity", {{String, String}, Double, Nullable::Always},
                scalar_kernel<jaro_winkler>());
+  registry.add("luhn_check", {{String}, Boolean, Nullable::Always}, scalar_kernel<luhn_check>());
   registry.add("soundex", {{String}, String}, scalar_kernel<soundex>());
 }
 

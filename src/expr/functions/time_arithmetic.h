@@ -7,6 +7,11 @@ namespace broadhead {
 
 // The `op` of a call of `window`. Its argument is the array of the windows that hold the time.
 constexpr std::string_view kTimeWindow = "time window";
+// That of `session_window`. Its argument is the session that the row would have if it were alone.
+constexpr std::string_view kSessionWindow = "session window";
+
+// From text such as `1 hour 30 minutes`.
+std::optional<CalendarInterval> parse_calendar_interval(Text text);
 
 ErrorMaker datetime_overflow(const FunctionCall& call);
 // Months and days move the wall clock, and the rest moves the instant.

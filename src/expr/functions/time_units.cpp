@@ -1,4 +1,4 @@
-// Time counted in units: sums, differences, sequences, buckets and windows.
+// Time counted in units: sums, differences, sequences and buckets.
 
 #include "expr/functions/array_building.h"
 #include "expr/functions/coercion.h"
@@ -138,11 +138,12 @@ ExprPtr time_bucket(FunctionCall& call) {
       Nullable::IfAnyArgumentIs, datetime_overflow(call));
 }
 
-// Microseconds, from text such as `1 hour 30 minutes`.
-std::optional<int64_t> parse_duration(Text text) {
+}  // namespace
+
+std::optional<Step> parse_calendar_interval(Text text) {
   TextScanner scanner{trim_blanks(text)};
   scanner.skip_ignoring_case("interval");
-  Int128 total = 0;
+  Int128 months = 0, days = 0, micros = 0;
   do {
     scanner.rest = trim_blanks(scanner.rest);
     const int sign = scanner.sign();
@@ -152,82 +153,22 @@ std::optional<int64_t> parse_duration(Text text) {
     scanner.rest = trim_blanks(scanner.rest);
     const auto unit = std::ranges::find_if(
         kUnits, [&](const auto& entry) { return scanner.skip_ignoring_case(entry.first); });
-    if (unit == std::end(kUnits) || unit->second.months != 0) return std::nullopt;
+    if (unit == std::end(kUnits)) return std::nullopt;
     scanner.skip_ignoring_case("s");
-    const Int128 micros = rough_micros(unit->second);
-    total += sign * (count * micros + millionths * micros / kMicrosPerSecond);
-    if (!checked_narrow<int64_t>(total).ok()) return std::nullopt;
+    const Step step = unit->second;
+    if (millionths != 0 && step.months != 0) return std::nullopt;
+    months += Int128{sign} * count * step.months;
+    days += Int128{sign} * count * step.days;
+    micros +=
+        sign * (Int128{count} * step.micros + millionths * rough_micros(step) / kMicrosPerSecond);
+    if (!checked_narrow<int32_t>(months).ok() || !checked_narrow<int32_t>(days).ok() ||
+        !checked_narrow<int64_t>(micros).ok()) {
+      return std::nullopt;
+    }
   } while (!scanner.rest.empty());
-  return static_cast<int64_t>(total);
+  return Step{static_cast<int32_t>(months), static_cast<int32_t>(days),
+              static_cast<int64_t>(micros)};
 }
-
-int64_t constant_duration(FunctionCall& call, int index) {
-  if (call.type(index).is_integer()) call.coerce(index, Long);
-  const Column given = call.required_constant(index, "duration");
-  if (given.is_valid(0) && (call.is(index, Long) || call.is(index, DayTimeInterval))) {
-    return given.get(0).as<int64_t>();
-  }
-  if (given.is_valid(0) && call.is(index, String)) {
-    if (const auto micros = parse_duration(given.get(0).as<Text>())) return *micros;
-  }
-  throw analysis_error("CANNOT_PARSE_INTERVAL",
-                       "Unable to parse '" + call.args[index]->name +
-                           "'. Give a duration in weeks or smaller units, such as '10 minutes'.");
-}
-
-// The windows that hold `time`, latest first.
-Segment windows_around(Arena& arena, const Type& type, int64_t time, int64_t length, int64_t slide,
-                       int64_t offset) {
-  const int64_t since_latest = floor_modulo(wrapping_subtract(time, offset), slide);
-  const int64_t count = (length - since_latest - 1) / slide + 1;
-  if (count > kMaxElements) throw too_many_elements();
-  const Segment rows = new_segment(arena, *type.element(), static_cast<int32_t>(count));
-  return build_array(arena, type, count, [&](int32_t i) {
-    const int64_t start = wrapping_subtract(time, since_latest + i * slide);
-    rows.columns[0].data<int64_t>()[i] = start;
-    rows.columns[1].data<int64_t>()[i] = wrapping_add(start, length);
-    return Value::of(Segment{rows.columns, i, 1});
-  });
-}
-
-ExprPtr window_time(FunctionCall& call) {
-  const Type& period = call.type(0);
-  call.require(
-      0, period.id == Struct && period.fields.size() == 2 && is_datetime(*period.fields[1].type),
-      "\"STRUCT<start, end>\"");
-  const ExprPtr end = struct_field(call.args[0], 1);
-  return call.invoke("timestampadd", {string_literal("microsecond"), int_literal(-1), end});
-}
-
-ExprPtr time_window(FunctionCall& call) {
-  if (call.is(0, Struct)) call.args[0] = call.invoke("window_time", {call.args[0]});
-  call.coerce_to_timestamp(0);
-  const int64_t length = constant_duration(call, 1);
-  const int64_t slide = call.size() > 2 ? constant_duration(call, 2) : length;
-  const int64_t offset = call.size() > 3 ? constant_duration(call, 3) : 0;
-  if (length <= 0 || slide <= 0) {
-    throw call.mismatch("VALUE_OUT_OF_RANGE", "The window and slide durations must be positive.");
-  }
-  if (slide > length || offset >= slide || offset <= -slide) {
-    throw call.mismatch("PARAMETER_CONSTRAINT_VIOLATION",
-                        "The slide duration must be at most the window duration, and more than "
-                        "the start time.");
-  }
-  const TypePtr period = struct_type({{"start", call.args[0]->type}, {"end", call.args[0]->type}});
-  const TypePtr type = array_type(period, false);
-  const ExprPtr windows =
-      call.apply(type, scalar_kernel([=](Arena& arena, int64_t time) {
-                   return windows_around(arena, *type, time, length, slide, offset);
-                 }));
-  KernelPtr only =
-      scalar_kernel([](Segment all) { return Checked<Value>(element_of(all, 0), all.size == 1); });
-  return broadhead::call(
-      std::string(kTimeWindow), period, only, {windows}, Nullable::Never, [](const Row&) {
-        return unsupported("a sliding `window` outside a select list or grouping key");
-      });
-}
-
-}  // namespace
 
 ExprPtr time_sequence(FunctionCall& call) {
   const TypePtr element = call.unify(std::vector{0, 1}), type = array_type(element, false);
@@ -263,8 +204,6 @@ void register_time_units(Registry& registry) {
   registry.add("timestampdiff", 3, timestamp_diff);
   registry.add("convert_timezone", {2, 3}, convert_timezone);
   registry.add("time_bucket", {2, 3}, time_bucket);
-  registry.add("window", {2, 4}, time_window).named([](const FunctionCall&) { return "window"; });
-  registry.add("window_time", 1, window_time);
 }
 
 }  // namespace broadhead

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "expr/formats/variant.h"
 #include "expr/functions/function_call.h"
 #include "kernels/calendar.h"
 #include "kernels/decimal.h"
@@ -208,6 +209,7 @@ class Printer {
   }
 
   void fields(const Type& type, Segment row) {
+    if (is_variant(type)) return append_variant_json(out_, Variant(row), zone_);
     if (type.user_defined.find("linalg.VectorUDT") != std::string::npos) return ml_vector(row);
     put(is_sql() ? "NAMED_STRUCT(" : "{");
     for (int i = 0; i < std::ssize(type.fields); ++i) {
