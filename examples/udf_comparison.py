@@ -17,14 +17,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.types import DoubleType
 
 
-@F.udf("double")
+@F.udf(DoubleType())
 def fare_by_row(distance, minutes):
     return 2.5 + 1.8 * math.sqrt(distance) + 0.3 * minutes
 
 
-@F.pandas_udf("double")
+@F.pandas_udf(DoubleType())
 def fare_by_batch(distance: pd.Series, minutes: pd.Series) -> pd.Series:
     return 2.5 + 1.8 * np.sqrt(distance) + 0.3 * minutes
 

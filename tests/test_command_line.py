@@ -1,40 +1,11 @@
 """Whole programs, each in a process of its own."""
 
-import os
 import signal
-import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
 import pytest
+from programs import ROOT, finish, run, start
 from waiting import wait_until
-
-ROOT = Path(__file__).parent.parent
-ENVIRONMENT = {"PATH": "", "PYTHONPATH": str(ROOT / "python")}
-ENVIRONMENT |= {k: v for k, v in os.environ.items() if k.endswith(("_PRELOAD", "SAN_OPTIONS"))}
-
-
-def start(*arguments, **environment):
-    return subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        env=ENVIRONMENT | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
-
-
-def finish(process):
-    try:
-        out, err = process.communicate(timeout=120)
-    finally:
-        process.kill()
-    return process.returncode, out, err
-
-
-def run(*arguments, **environment):
-    return finish(start("-m", "broadhead", "run", *arguments, **environment))
 
 
 @pytest.fixture
@@ -240,19 +211,6 @@ def test_exit_while_daemon_threads_run_queries(endless_job, frame):
             time.sleep(0.01)
     """)
     assert run(path) == (0, "", "")
-
-
-def test_the_example():
-    code, out, err = run(ROOT / "examples" / "udf_comparison.py", 1000)
-    assert (code, err) == (0, "")
-    means = [line.split()[-4] for line in out.splitlines()[1:]]
-    assert len(means) == 3
-    assert len(set(means)) == 1
-
-
-def test_the_example_of_the_pandas_api():
-    code, out, _ = run(ROOT / "examples" / "pandas_api.py", 5000)
-    assert (code, out.splitlines()[-1]) == (0, "pandas gives the same table.")
 
 
 def test_a_session_holds_no_more_after_many_queries():

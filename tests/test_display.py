@@ -9,7 +9,7 @@ import sys
 
 import nbclient
 import nbformat
-from test_command_line import ENVIRONMENT
+from programs import ENVIRONMENT
 
 # The query goes on once the driver has heard that it is half done.
 SLOW_QUERY = """

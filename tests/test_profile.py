@@ -6,9 +6,10 @@ import threading
 from html.parser import HTMLParser
 
 import pytest
+from programs import run
 from pyspark.errors import PythonException
 from pyspark.sql import functions as F
-from test_command_line import job, run  # noqa: F401
+from test_command_line import job  # noqa: F401
 
 from broadhead.profile import profiling, recording
 
