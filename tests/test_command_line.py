@@ -61,6 +61,7 @@ def test_an_exception_shows_the_jobs_traceback(job):
         (["--conf", "novalue"], "KEY=VALUE"),
         (["--master", "yarn", "--engine", "embedded"], "`yarn`"),
         (["--executor-memory", "2g"], "needs --engine spark"),
+        (["--engine", "spark", "--profile", "page.html"], "needs the embedded engine"),
     ],
 )
 def test_bad_options(job, options, message):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from peers.jobs import JOBS
 from peers.process_tree import ProcessTree
-from peers.systems import System, environment, install
+from peers.systems import ROOT, System, environment, install
 from peers.tables import write_table
 
 SAMPLE_ROWS = 2000
@@ -79,6 +79,11 @@ class Process:
         self.connection.close()
 
 
+def without_checkout(message: str) -> str:
+    """Outcomes are published, so their paths start at the project's folder."""
+    return message.replace(f"{ROOT}/", "")
+
+
 def time_form(process: Process, form: str, sample: str, path: str, options: Options) -> dict:
     # A first run compiles, imports and starts workers, whatever the number of rows.
     first, second = (process.ask("run", form, sample)[0] for _ in range(2))
@@ -112,7 +117,7 @@ def time_job(process: Process, name: str, way: str, options: Options) -> dict:
             break
     best = min(timings, key=lambda timing: timing["seconds"])
     if way == "function" and (reason := process.ask("why_not_compiled", paths[0])):
-        best["not_compiled"] = reason
+        best["not_compiled"] = without_checkout(reason)
     return best
 
 
@@ -139,7 +144,7 @@ def measure(system: System, tasks: list[tuple[str, str]], options: Options) -> I
                         del waiting[0]
                     break
                 except Failed as cause:
-                    outcome = {"failed": str(cause)}
+                    outcome = {"failed": without_checkout(str(cause))}
                 except Stopped as stop:
                     outcome = {"stopped_after": stop.args[0]}
             yield from [outcome] * affected
