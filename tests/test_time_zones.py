@@ -44,3 +44,9 @@ def test_offsets_follow_the_rules_after_the_listed_changes(folder, tmp_path):
         check=False,
     )
     assert done.stdout == "checked\n", done.stderr
+
+
+def test_months_between_counts_the_hour_that_the_clock_repeats(spark):
+    spark.conf.set("spark.sql.session.timeZone", "America/New_York")
+    query = "SELECT months_between(timestamp'2024-11-03 06:30:00Z', date'2024-02-29')"
+    assert spark.sql(query).first()[0] == 8.16465054

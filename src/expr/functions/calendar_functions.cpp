@@ -49,16 +49,21 @@ Checked<int32_t> next_day(int32_t days, Text name) {
 }
 
 // Counts every month as 31 days, and is whole between equal days or two ends of months.
-double months_between(int64_t end, int64_t start, bool round_off) {
-  const int32_t end_day = days_from_micros(end), start_day = days_from_micros(start);
+double months_between(int64_t end, int64_t start, bool round_off, const TimeZone& zone) {
+  const int32_t end_day = days_from_micros(zone.to_wall_clock(end));
+  const int32_t start_day = days_from_micros(zone.to_wall_clock(start));
   const CivilDate to = civil_from_days(end_day), from = civil_from_days(start_day);
   const double months = (to.year - from.year) * 12 + to.month - from.month;
   if (to.day == from.day || (last_day(end_day) == end_day && last_day(start_day) == start_day)) {
     return months;
   }
-  const int64_t seconds = (to.day - from.day) * int64_t{86'400} +
-                          floor_modulo(end, kMicrosPerDay) / kMicrosPerSecond -
-                          floor_modulo(start, kMicrosPerDay) / kMicrosPerSecond;
+  // Elapsed time, which is not that on the clock on a day when the clock changes.
+  const auto since_midnight = [&](int64_t instant, int32_t day) {
+    const int64_t midnight = zone.to_instant(micros_from_days(day).value);
+    return wrapping_subtract(instant, midnight) / kMicrosPerSecond;
+  };
+  const int64_t seconds = (to.day - from.day) * int64_t{86'400} + since_midnight(end, end_day) -
+                          since_midnight(start, start_day);
   const double exact = months + static_cast<double>(seconds) / (31 * 86'400);
   return round_off ? std::floor(exact * 1e8 + 0.5) / 1e8 : exact;
 }
@@ -68,10 +73,10 @@ ExprPtr resolve_months_between(FunctionCall& call) {
     call.args.push_back(named_literal(type_of(Boolean), Value::of(true), call.settings));
   }
   call.coerce({Timestamp, Timestamp, Boolean});
-  return call.apply(
-      Double, scalar_kernel([&zone = call.zone()](int64_t end, int64_t start, bool round) {
-        return months_between(zone.to_wall_clock(end), zone.to_wall_clock(start), round);
-      }));
+  return call.apply(Double,
+                    scalar_kernel([&zone = call.zone()](int64_t end, int64_t start, bool round) {
+                      return months_between(end, start, round, zone);
+                    }));
 }
 
 // A unit to truncate to. All zeros if it is unknown.
