@@ -19,10 +19,14 @@ def cancel_if_leaving() -> None:
     """A query calls this as it starts, and while it runs."""
     if not was_pressed:
         return
-    innermost = sys._current_frames().get(threading.main_thread().ident or 0)
-    causes = (_cause_of_wait(frame) for frame, _ in traceback.walk_stack(innermost))
-    if any(isinstance(cause, KeyboardInterrupt) for cause in causes):
+    # A variable that held this very frame would keep the callers' DataFrames alive.
+    if _waits_after_ctrl_c(sys._current_frames().get(threading.main_thread().ident or 0)):
         raise spark_error("Cancelled", "OPERATION_CANCELED", "The query was cancelled by Ctrl-C.")
+
+
+def _waits_after_ctrl_c(innermost: FrameType | None) -> bool:
+    causes = (_cause_of_wait(frame) for frame, _ in traceback.walk_stack(innermost))
+    return any(isinstance(cause, KeyboardInterrupt) for cause in causes)
 
 
 def _cause_of_wait(frame: FrameType) -> object:
