@@ -8,6 +8,7 @@
 #include "compiler/python_owner.h"
 #include "exec/batches.h"
 #include "exec/python/fed_call.h"
+#include "exec/python/frame_fields.h"
 #include "module/bindings.h"
 #include "module/gil.h"
 #include "module/handles.h"
@@ -19,25 +20,19 @@ namespace nb = nanobind;
 namespace broadhead {
 namespace {
 
-std::vector<TypePtr> column_types(const Type& row) {
-  std::vector<TypePtr> types;
-  for (const Field& field : row.fields) types.push_back(field.type);
-  return types;
-}
-
 void make_call(FedCall* self, const FunctionHandle& handle, const TypeHandle& arguments,
                const std::vector<std::string>& keywords, const Settings& settings,
                SessionRuntime& programs) {
   auto site = std::make_shared<UdfSite>();
   site->function = handle.function;
-  site->arg_types = column_types(*arguments.type);
+  site->arg_types = field_types(arguments.type->fields);
   site->keywords = keywords;
   new (self) FedCall(std::move(site), settings, programs);
 }
 
 Batch whole(const RowsHandle& rows) {
   return rows.batches->size() == 1 ? rows.batches->front()
-                                   : concat_rows(*rows.batches, column_types(*rows.schema));
+                                   : concat_rows(*rows.batches, field_types(rows.schema->fields));
 }
 
 RowsHandle results(const FedCall& call, Batch batch) {

@@ -182,6 +182,12 @@ def test_a_type_that_broadhead_lacks_is_left_to_spark(spark):
     assert "Broadhead lacks the type geometry" in broadhead.udf_report(df)[0].reason
 
 
+def test_variants_are_left_to_spark(spark):
+    same = F.udf(lambda document: document, "variant")
+    df = spark.range(1).select(F.to_json(same(F.parse_json(F.lit("[1]")))))
+    assert (values(df), tiers(df)) == (["[1]"], [("<lambda>", "python")])
+
+
 def test_a_setting_that_changes_the_arguments_is_left_to_spark(spark):
     df = spark.range(1).select(F.udf(lambda data: type(data).__name__)(F.lit(b"x")))
     spark.conf.set("spark.sql.execution.pyspark.binaryAsBytes", "false")

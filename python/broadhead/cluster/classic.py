@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -45,18 +46,20 @@ class _Context:
         self._number = jvm("java.lang.System").identityHashCode
         self._weak_reference = jvm("java.lang.ref.WeakReference")
         self._collected = jvm("java.lang.ref.ReferenceQueue")()
+        self._lock = threading.Lock()
         self._known: dict[int, list[tuple[Any, Shipment | Function]]] = {}
 
     def remember(self, jvm_function: Any, made_from: Shipment | Function) -> None:
         """Only the JVM knows how long some plan has the function."""
-        if list(iter(self._collected.poll, None)):
-            self._known = {
-                number: alive
-                for number, entries in self._known.items()
-                if (alive := [entry for entry in entries if not entry[0].refersTo(None)])
-            }
         reference = self._weak_reference(jvm_function, self._collected)
-        self._known.setdefault(self._number(jvm_function), []).append((reference, made_from))
+        with self._lock:
+            if list(iter(self._collected.poll, None)):
+                self._known = {
+                    number: alive
+                    for number, entries in self._known.items()
+                    if (alive := [entry for entry in entries if not entry[0].refersTo(None)])
+                }
+            self._known.setdefault(self._number(jvm_function), []).append((reference, made_from))
 
     def recall(self, jvm_function: Any) -> Shipment | Function | None:
         entries = self._known.get(self._number(jvm_function), [])

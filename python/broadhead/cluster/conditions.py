@@ -6,7 +6,7 @@ from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import DataType
+from pyspark.sql.types import DataType, VariantType, _has_type
 
 from broadhead import _core
 from broadhead.messages import type_handle
@@ -48,6 +48,9 @@ def require_known_time_zone(zone: str) -> None:
 
 def require_known_types(*types: DataType) -> None:
     _require(type_handle, types)
+    # Spark knows one by a mark in Arrow's schema, which the core does not write.
+    if any(_has_type(data_type, VariantType) for data_type in types):
+        raise LeftToSpark("it takes or gives a variant")
 
 
 def require_arrow_types(*types: DataType) -> None:

@@ -14,4 +14,10 @@ inline std::vector<Field> frame_fields(std::span<const Attribute> attributes) {
   return fields;
 }
 
+inline std::vector<TypePtr> field_types(std::span<const Field> fields) {
+  std::vector<TypePtr> types;
+  for (const Field& field : fields) types.push_back(field.type);
+  return types;
+}
+
 }  // namespace broadhead

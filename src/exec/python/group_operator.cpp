@@ -6,6 +6,7 @@
 
 #include "exec/batches.h"
 #include "exec/key_ranges.h"
+#include "exec/python/frame_fields.h"
 #include "exec/python/group_size.h"
 #include "exec/python/group_steps.h"
 #include "exec/python/row_queue.h"
@@ -19,12 +20,6 @@ namespace {
 // A compiled loop costs about as much for several groups as for one, so large ones go together.
 constexpr int kPartitionsMergedForLoops = 4;
 constexpr int64_t kBytesForLoops = 16 << 20;
-
-std::vector<TypePtr> field_types(std::span<const Field> fields) {
-  std::vector<TypePtr> types;
-  for (const Field& field : fields) types.push_back(field.type);
-  return types;
-}
 
 Groups joined(const std::vector<Groups>& parts) {
   Batches keys;
