@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import pytest
@@ -87,17 +88,16 @@ def test_a_job_at_a_url_runs_with_a_shipped_python(run_job, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("package", "cause"),
-    [
-        ("raise ModuleNotFoundError('No module named broadhead')", "cannot load Broadhead"),
-        ("__version__ = '0.0.1'", "has Broadhead 0.0.1"),
-    ],
+    ("version", "cause"), [(None, "cannot load Broadhead"), ("0.0.1", "has Broadhead 0.0.1")]
 )
 def test_an_executor_without_this_broadhead_says_what_to_install(
-    sessions, tmp_path, monkeypatch, package, cause
+    sessions, tmp_path, monkeypatch, version, cause
 ):
-    (tmp_path / "broadhead.py").write_text(package)
+    venv.create(tmp_path / "bare", symlinks=True)
+    if version:
+        (tmp_path / "broadhead.py").write_text(f"__version__ = {version!r}")
     spark = sessions["classic"]
+    monkeypatch.setattr(spark.sparkContext, "pythonExec", str(tmp_path / "bare/bin/python"))
     monkeypatch.setitem(spark.sparkContext.environment, "PYTHONPATH", str(tmp_path))
     with pytest.raises(
         PythonException, match=f"{cause}.* Install broadhead=={broadhead.__version__} "
